@@ -1,0 +1,34 @@
+import type * as z from 'zod';
+import type { KindDefinition } from './define-kind.ts';
+import { access } from './kinds/access.ts';
+import { balance } from './kinds/balance.ts';
+import { breaker } from './kinds/breaker.ts';
+import { degrade } from './kinds/degrade.ts';
+import { externalService } from './kinds/external-service.ts';
+import { retry } from './kinds/retry.ts';
+import { timeout } from './kinds/timeout.ts';
+
+const DEFINITIONS = {
+  timeout,
+  retry,
+  breaker,
+  degrade,
+  balance,
+  access,
+  'external-service': externalService,
+};
+
+export type Kind = keyof typeof DEFINITIONS;
+export type SpecOf<K extends Kind> = z.output<(typeof DEFINITIONS)[K]['spec']>;
+export type TrafficKind = { [K in Kind]: (typeof DEFINITIONS)[K]['enforcedBy'] extends 'mesh' ? never : K }[Kind];
+
+export const KINDS: Record<Kind, KindDefinition> = DEFINITIONS;
+export const KIND_NAMES = Object.keys(DEFINITIONS) as Kind[];
+
+export function isKind(text: unknown): text is Kind {
+  return typeof text === 'string' && Object.hasOwn(DEFINITIONS, text);
+}
+
+export function defaultSpec<K extends Kind>(kind: K): SpecOf<K> {
+  return KINDS[kind].spec.parse({}) as SpecOf<K>;
+}
