@@ -1,4 +1,4 @@
-import { randomUUID } from 'node:crypto';
+import { generateKeyPairSync, randomUUID } from 'node:crypto';
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -40,14 +40,12 @@ export async function startTestConsul({ acl = false, connect = true } = {}) {
       const policy = await api('PUT', 'acl/policy', { Name: randomUUID(), Rules: rules });
       return (await api('PUT', 'acl/token', { Policies: [{ ID: policy.ID }] })).SecretID;
     },
-    /** Makes Consul create a new root. A change of key size is what asks for one. */
+    /** Makes Consul change to a new root, by giving it a new key. */
     async rotateAuthority() {
       const { Config } = await api('GET', 'connect/ca/configuration');
-      const PrivateKeyBits = Config.PrivateKeyBits === 384 ? 256 : 384;
-      await api('PUT', 'connect/ca/configuration', {
-        Provider: 'consul',
-        Config: { ...Config, PrivateKeyType: 'ec', PrivateKeyBits },
-      });
+      const { privateKey } = generateKeyPairSync('ec', { namedCurve: 'P-256' });
+      const PrivateKey = privateKey.export({ type: 'sec1', format: 'pem' });
+      await api('PUT', 'connect/ca/configuration', { Provider: 'consul', Config: { ...Config, PrivateKey } });
     },
     /** Stops Consul, runs `meanwhile`, and starts it again at the same address. */
     async restart({ keepState = true, meanwhile = async () => {} } = {}) {
