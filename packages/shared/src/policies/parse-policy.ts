@@ -22,7 +22,9 @@ export function parsePolicy(document: unknown): ParsedPolicy {
     const fault = typeof kind === 'string' ? `${quote(kind)} is unknown` : 'is required';
     return { problems: [{ path: ['kind'], message: `${fault}; ${suggest(kind, KIND_NAMES)}` }] };
   }
-  const result = POLICY_SCHEMAS[kind].safeParse(document, { reportInput: true, error: plainWording });
+  // In YAML, a `spec:` with nothing below it is null.
+  const filled = 'spec' in document && document.spec === null ? { ...document, spec: {} } : document;
+  const result = POLICY_SCHEMAS[kind].safeParse(filled, { reportInput: true, error: plainWording });
   if (result.success) return { policy: result.data as unknown as Policy };
   return { problems: result.error.issues.flatMap((issue) => explain(issue, POLICY_SCHEMAS[kind])) };
 }
@@ -43,7 +45,11 @@ function explain(issue: z.core.$ZodIssue, root: z.ZodType): Problem[] {
   const path = issue.path.filter((step) => typeof step !== 'symbol');
   if (issue.code === 'unrecognized_keys') {
     const known = fieldsAt(root, path);
-    return issue.keys.map((key) => ({ path: [...path, key], message: `is not a known field; ${suggest(key, known)}` }));
+    return issue.keys.map((key) => {
+      const isMisplaced = path.length === 0 && fieldsAt(root, ['spec']).includes(key);
+      const advice = isMisplaced ? 'indent it under spec' : suggest(key, known);
+      return { path: [...path, key], message: `is not a known field; ${advice}` };
+    });
   }
   const { input, message } = issue;
   if (input === undefined && issue.code !== 'custom') return [{ path, message: `is required, and ${message}` }];
