@@ -15,6 +15,8 @@ export interface Tethered {
   exited: Promise<void>;
   /** Polls until `isReady` holds. Rejects, quoting the log, if the program ends or the time runs out first. */
   waitUntil(isReady: () => Promise<boolean>, limitMs: number): Promise<void>;
+  /** For a program that does a job and ends. Rejects, quoting the log, if it fails. */
+  finished(): Promise<void>;
   stop(signal?: NodeJS.Signals): Promise<void>;
 }
 
@@ -47,19 +49,25 @@ export function tether({ name, command, logFile, env }: TetherOptions): Tethered
     child.once('exit', end).once('error', end);
   });
 
+  function failure(what: string): Error {
+    const lastLine = readFileSync(logFile, 'utf8').trim().split('\n').at(-1);
+    return new Error(`${name} ${what}. Its log, ${logFile}, ends: ${lastLine}`);
+  }
+
   return {
     pid: child.pid ?? 0,
     exited,
     async waitUntil(isReady, limitMs) {
       const deadline = performance.now() + limitMs;
       while (!(await isReady().catch(() => false))) {
-        if (!running || performance.now() > deadline) {
-          const what = running ? `was not ready after ${limitMs / 1000} s` : 'stopped';
-          const lastLine = readFileSync(logFile, 'utf8').trim().split('\n').at(-1);
-          throw new Error(`${name} ${what}. Its log, ${logFile}, ends: ${lastLine}`);
-        }
+        if (!running) throw failure('stopped');
+        if (performance.now() > deadline) throw failure(`was not ready after ${limitMs / 1000} s`);
         await sleep(POLL_EVERY_MS);
       }
+    },
+    async finished() {
+      await exited;
+      if (child.exitCode !== 0) throw failure('failed');
     },
     async stop(signal = 'SIGTERM') {
       child.kill(signal);

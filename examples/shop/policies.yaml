@@ -1,0 +1,63 @@
+# The storefront needs an answer from reviews. With this switch on, it gets an empty one.
+kind: degrade
+name: reviews-off
+service: reviews
+spec:
+  action: respond
+  headers: { content-type: application/json }
+  body: "[]"
+---
+# Customers can browse and fill their carts, but not pay.
+kind: degrade
+name: checkout-off
+service: orders
+match: { methods: [POST], path: /orders }
+spec:
+  action: reject
+  body: Checkout is paused. Your cart is safe; please try again in a few minutes.
+  level: 3
+---
+# There is no probe and the wait is long, so after a repair it is an operator's Reset that closes this breaker.
+kind: breaker
+name: payments-breaker
+service: payments
+spec: { consecutiveFailures: 5, openFor: 10m, maxOpenFor: 20m }
+---
+kind: timeout
+name: payments-timeout
+service: payments
+spec: { total: 2s }
+---
+kind: timeout
+name: reviews-timeout
+service: reviews
+spec: { total: 2s }
+---
+kind: timeout
+name: catalog-timeout
+service: catalog
+spec: { attempt: 1500ms, total: 5s }
+---
+# With one catalog instance broken, customers notice nothing.
+kind: retry
+name: catalog-reads
+service: catalog
+match: { methods: [GET] }
+spec: { attempts: 3 }
+---
+# Each cart lives in the memory of one instance.
+kind: balance
+name: cart-sessions
+service: cart
+spec: { strategy: sticky, key: "cookie:session" }
+---
+# When payments fails, both instances of orders fail with it, and setting one aside would gain nothing.
+kind: balance
+name: orders-in-turn
+service: orders
+spec: { strategy: round-robin, ejection: { consecutiveFailures: 1000 } }
+---
+kind: access
+name: payments-callers
+service: payments
+spec: { allow: [orders] }

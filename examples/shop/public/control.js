@@ -1,0 +1,57 @@
+const FAULTS = { none: 'Healthy', errors: 'Errors', slow: 'Slow', down: 'Down' };
+const find = (selector) => document.querySelector(selector);
+const make = (tag, properties) => Object.assign(document.createElement(tag), properties);
+const succeeded = (status) => status >= 200 && status < 400;
+
+let pageWorked;
+
+function addRow(id) {
+  const row = make('div', { id, role: 'group', ariaLabel: id });
+  const buttons = Object.entries(FAULTS).map(([fault, textContent]) =>
+    make('button', { textContent, value: fault, onclick: () => ask(`services/${id}`, { fault }) }),
+  );
+  row.append(make('span', { textContent: id }), ...buttons);
+  return find('#instances').appendChild(row);
+}
+
+function showResults(strip, statuses) {
+  strip.replaceChildren(...statuses.map((status) => make('i', { className: succeeded(status) ? '' : 'failed' })));
+  const share = statuses.filter(succeeded).length / statuses.length;
+  strip.nextElementSibling.textContent = statuses.length > 0 ? `${Math.round(share * 100)}%` : '–';
+}
+
+function show({ storefrontUrl, instances, traffic }) {
+  for (const { id, fault } of instances) {
+    const row = find(`#${id}`) ?? addRow(id);
+    for (const button of row.querySelectorAll('button')) button.ariaPressed = String(button.value === fault);
+  }
+  find('#traffic').checked = traffic.on;
+  showResults(find('#page'), traffic.page);
+  showResults(find('#checkout'), traffic.checkout);
+
+  // The storefront loads again whenever other customers' luck changes.
+  const pageWorks = succeeded(traffic.page.at(-1));
+  if (pageWorks !== pageWorked) find('iframe').src = storefrontUrl;
+  pageWorked = pageWorks;
+}
+
+async function ask(path, change) {
+  try {
+    const reply = await fetch(`api/${path}`, change && { method: 'PUT', body: JSON.stringify(change) });
+    const answer = await reply.json();
+    if (!reply.ok) throw new Error(answer.detail);
+    find('#problem').textContent = '';
+    show(answer);
+  } catch (error) {
+    find('#problem').textContent = `The shop did not answer: ${error.message}`;
+  }
+}
+
+async function poll() {
+  if (!document.hidden) await ask('state');
+  setTimeout(poll, 1000);
+}
+
+find('#repair').onclick = () => ask('services/all', { fault: 'none' });
+find('#traffic').onchange = ({ target }) => ask('traffic', { on: target.checked });
+void poll();

@@ -1,0 +1,60 @@
+import { readFileSync } from 'node:fs';
+import { send } from '../client.ts';
+import { content, fields, json, Refusal, type Routes } from '../http.ts';
+import { type Fault, parseFault } from '../instance.ts';
+import type { Traffic } from './traffic.ts';
+
+export interface Controlled {
+  id: string;
+  service: string;
+  faultAddress: string;
+}
+
+function file(type: string, name: string) {
+  const reply = content(type, readFileSync(new URL(`public/${name}`, import.meta.url), 'utf8'));
+  return () => reply;
+}
+
+async function faultOf({ faultAddress }: Controlled): Promise<Fault | 'unreachable'> {
+  const reply = await send(faultAddress, 'GET /fault').catch(() => undefined);
+  return reply ? (JSON.parse(reply.body) as { fault: Fault }).fault : 'unreachable';
+}
+
+/** The page and API that break and repair the shop. They stand outside the mesh, so they work whatever is broken. */
+export function control(instances: Controlled[], traffic: Traffic, storefrontUrl: string): Routes {
+  const state = async () =>
+    json({
+      storefrontUrl,
+      traffic: { on: traffic.on, ...traffic.results },
+      instances: await Promise.all(
+        instances.map(async (instance) => ({
+          id: instance.id,
+          service: instance.service,
+          fault: await faultOf(instance),
+        })),
+      ),
+    });
+
+  return {
+    'GET /': file('text/html', 'control.html'),
+    'GET /control.css': file('text/css', 'control.css'),
+    'GET /control.js': file('text/javascript', 'control.js'),
+    'GET /api/state': state,
+    'PUT /api/services/*': async (request) => {
+      const chosen = instances.filter(({ id, service }) => [id, service, 'all'].includes(request.rest));
+      if (chosen.length === 0) {
+        throw new Refusal(404, `Name a service, all, or one of ${instances.map(({ id }) => id).join(', ')}.`);
+      }
+      const body = JSON.stringify({ fault: parseFault(fields(request).fault) });
+      const replies = await Promise.all(chosen.map(({ faultAddress }) => send(faultAddress, 'PUT /fault', {}, body)));
+      const failed = replies.find(({ status }) => status !== 200);
+      return failed ? content('application/json', failed.body, 502) : state();
+    },
+    'PUT /api/traffic': (request) => {
+      const { on } = fields(request);
+      if (typeof on !== 'boolean') throw new Refusal(400, 'on must be true or false.');
+      traffic.on = on;
+      return state();
+    },
+  };
+}

@@ -1,0 +1,46 @@
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { fields, json, listener, Refusal, type Routes, splitAddress } from './http.ts';
+
+const SLOW_MS = 3000;
+const FAULTS = ['none', 'errors', 'slow', 'down'] as const;
+
+export type Fault = (typeof FAULTS)[number];
+
+export function parseFault(value: unknown): Fault {
+  const fault = FAULTS.find((name) => name === value);
+  if (!fault) throw new Refusal(400, `fault must be one of ${FAULTS.join(', ')}.`);
+  return fault;
+}
+
+/**
+ * Serves the routes, and takes orders to break on a second port. The health check passes through `errors` and `slow`,
+ * as real ones often do, which leaves those to the mesh. `down` closes the port.
+ */
+export async function runInstance(routes: Routes, address: string, faultAddress: string): Promise<void> {
+  let fault: Fault = 'none';
+
+  const breakable: Routes = { 'GET /health': () => json({ ok: true }) };
+  for (const [route, handler] of Object.entries(routes)) {
+    breakable[route] = async (request) => {
+      if (fault === 'errors') throw new Refusal(503, 'Broken from the demo controls.');
+      if (fault === 'slow') await sleep(SLOW_MS);
+      return handler(request);
+    };
+  }
+  const app = createServer({ keepAliveTimeout: 65_000 }, listener(breakable));
+  await once(app.listen(splitAddress(address)), 'listening');
+
+  const controls: Routes = {
+    'GET /fault': () => json({ fault }),
+    'PUT /fault': async (request) => {
+      const before = fault;
+      fault = parseFault(fields(request).fault);
+      if (fault === 'down') app.close().closeAllConnections();
+      else if (before === 'down') await once(app.listen(splitAddress(address)), 'listening');
+      return json({ fault });
+    },
+  };
+  await once(createServer(listener(controls)).listen(splitAddress(faultAddress)), 'listening');
+}

@@ -1,0 +1,32 @@
+import type { Call } from '../client.ts';
+import { json, Refusal, type Routes } from '../http.ts';
+
+export interface Product {
+  id: string;
+  name: string;
+  about: string;
+  cents: number;
+}
+
+export type StockedProduct = Product & { stock: number };
+
+export const PRODUCTS: readonly Product[] = [
+  { id: 'anchor', name: 'Galvanised anchor', about: '8 kg, for sand and mud', cents: 8900 },
+  { id: 'compass', name: 'Brass compass', about: 'Gimballed, with a night light', cents: 12_400 },
+  { id: 'lifebuoy', name: 'Lifebuoy', about: '60 cm, with 30 m of line', cents: 4200 },
+  { id: 'lantern', name: 'Storm lantern', about: 'Burns 20 hours on one fill', cents: 3600 },
+  { id: 'wheel', name: 'Teak wheel', about: 'Eight spokes, oiled finish', cents: 21_000 },
+  { id: 'sail', name: 'Dinghy sails', about: 'Main and jib, 9 m² in all', cents: 34_500 },
+];
+
+export const catalog = (call: Call): Routes => ({
+  'GET /products': async (request) => {
+    const stock = await call<Record<string, number>>(request, 'inventory', 'GET /stock');
+    return json(PRODUCTS.map((product) => ({ ...product, stock: stock[product.id] ?? 0 })));
+  },
+  'GET /products/*': ({ rest }) => {
+    const product = PRODUCTS.find(({ id }) => id === rest);
+    if (!product) throw new Refusal(404, 'We do not sell that.');
+    return json(product);
+  },
+});

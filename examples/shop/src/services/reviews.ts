@@ -1,0 +1,18 @@
+import { json, type Routes } from '../http.ts';
+
+export interface Review {
+  product: string;
+  stars: number;
+  text: string;
+}
+
+const REVIEWS: readonly Review[] = [
+  { product: 'anchor', stars: 5, text: 'Held all night in a force seven.' },
+  { product: 'compass', stars: 5, text: 'Settles quickly, even in a chop.' },
+  { product: 'lifebuoy', stars: 4, text: 'Never needed it. Looks ready.' },
+  { product: 'lantern', stars: 4, text: 'A warm light that the wind cannot find.' },
+  { product: 'wheel', stars: 5, text: 'Too handsome for my boat.' },
+  { product: 'sail', stars: 3, text: 'Well cut, but bring your own wind.' },
+];
+
+export const reviews = (): Routes => ({ 'GET /reviews': () => json(REVIEWS) });
