@@ -2,8 +2,8 @@ import { spawn } from 'node:child_process';
 import { chmodSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { freePort } from './free-port.ts';
 import { startPostgres } from './postgres.ts';
+import { unusedPort } from './stable-ports.ts';
 import { scratchFolder } from './testing/scratch-folder.ts';
 import { query, startTestPostgres } from './testing/test-postgres.ts';
 
@@ -34,7 +34,7 @@ test('leaves alone a program that has inherited the old process id', async () =>
   await (await start(dataDir)).stop();
   const bystander = spawn('sleep', ['60']);
   onTestFinished(() => void bystander.kill());
-  writeFileSync(join(dataDir, 'data/postmaster.pid'), `${bystander.pid}\n${dataDir}\n0\n${await freePort()}\n`);
+  writeFileSync(join(dataDir, 'data/postmaster.pid'), `${bystander.pid}\n${dataDir}\n0\n${await unusedPort()}\n`);
   expect(await query((await start(dataDir)).url, 'SELECT 1 AS n')).toEqual([{ n: 1 }]);
   expect([bystander.exitCode, bystander.signalCode]).toEqual([null, null]);
 });

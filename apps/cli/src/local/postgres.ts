@@ -6,9 +6,9 @@ import { join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import pg from 'pg';
-import { freePort } from './free-port.ts';
 import { type Account, canReach, postgresAccount } from './postgres-account.ts';
 import { findPostgres } from './postgres-binaries.ts';
+import { stablePorts } from './stable-ports.ts';
 
 const POLL_MS = 25;
 /** Long enough to replay the log after a crash on a slow disk. */
@@ -20,6 +20,8 @@ export interface PostgresOptions {
   /** A folder for PostgreSQL alone. The caller makes sure that nobody else is using it. */
   dataDir: string;
   onProgress?: (message: string) => void;
+  /** Ends the search for binaries, so that nothing is installed after Ctrl-C. */
+  signal?: AbortSignal;
 }
 
 export interface Postgres {
@@ -29,21 +31,21 @@ export interface Postgres {
   stop(): Promise<void>;
 }
 
-/** Runs a private PostgreSQL on a free loopback port, behind a random password. */
-export async function startPostgres({ dataDir, onProgress }: PostgresOptions): Promise<Postgres> {
+/** Runs a private PostgreSQL on a loopback port, the same one each time where it can, behind a random password. */
+export async function startPostgres({ dataDir, onProgress, signal }: PostgresOptions): Promise<Postgres> {
   const home = resolve(dataDir);
   const cluster = join(home, 'data');
   const account = await postgresAccount(cluster);
   await prepareHome(home, account);
   const major = fs.existsSync(cluster) ? Number(fs.readFileSync(join(cluster, 'PG_VERSION'), 'utf8')) : undefined;
-  const binDir = await findPostgres({ major, account, onProgress });
+  const binDir = await findPostgres({ home, major, account, onProgress, signal });
   if (major === undefined) await createCluster(binDir, home, account);
 
   const password = fs.readFileSync(join(cluster, 'ballast-password'), 'utf8');
   const urlOf = (port: number) => `postgresql://ballast:${password}@127.0.0.1:${port}/postgres?sslmode=disable`;
   await stopLeftover(join(cluster, 'postmaster.pid'), urlOf);
 
-  const port = await freePort();
+  const { port } = await stablePorts(join(home, 'ports.json'), ['port']);
   const logFile = join(home, 'postgres.log');
   const log = fs.openSync(logFile, 'w', 0o600);
   const settings = ['-D', cluster, '-h', '127.0.0.1', '-p', String(port), '-c', 'unix_socket_directories='];
@@ -79,8 +81,8 @@ function runAs(account: Account) {
 
 async function prepareHome(home: string, account: Account): Promise<void> {
   fs.mkdirSync(home, { recursive: true });
-  fs.chmodSync(home, 0o700);
-  handOver(home, account);
+  // A borrowed account may pass through, but owns only the cluster.
+  fs.chmodSync(home, account.uid === undefined ? 0o700 : 0o711);
   if (await canReach(account, home)) return;
   throw new Error(
     `PostgreSQL will not run as root, and its account (uid ${account.uid}) cannot enter ${home}, because a folder above it is private. Choose a --data-dir such as /var/lib/ballast.`,

@@ -54,6 +54,10 @@ function explain(issue: z.core.$ZodIssue, root: z.ZodType): Problem[] {
   const { input, message } = issue;
   if (input === undefined && issue.code !== 'custom') return [{ path, message: `is required, and ${message}` }];
   if (input === null) return [{ path, message: `is empty, but ${message}` }];
+  if (issue.code === 'invalid_type' && typeof input === 'string' && /^(\d+|true|false)$/.test(input)) {
+    if (['number', 'boolean'].includes(issue.expected))
+      return [{ path, message: `${message}, without quotes (found ${quote(input)})` }];
+  }
   const isScalar = typeof input === 'string' || typeof input === 'number' || typeof input === 'boolean';
   return [{ path, message: isScalar ? `${message} (found ${quote(input)})` : message }];
 }

@@ -32,7 +32,7 @@ export function readEntries(text: string, lineCounter: LineCounter): { entries: 
   for (const document of parseAllDocuments(text, options)) {
     // What follows a syntax error in the same document is mostly its echo.
     const [error] = [...document.errors, ...document.warnings];
-    const found = error ? [{ offset: error.pos[0], message: reword(error) }] : expand(document, budget);
+    const found = error ? [{ offset: error.pos[0], message: reword(error, text) }] : expand(document, budget);
     for (const fault of found) faults.push(fault);
     if (budget.left < 0) break;
     const { contents } = document;
@@ -48,7 +48,13 @@ export function readEntries(text: string, lineCounter: LineCounter): { entries: 
   return { entries, faults };
 }
 
-function reword({ code, message }: YAMLError): string {
+function reword({ code, message, pos: [offset] }: YAMLError, text: string): string {
+  const [line = ''] = text.slice(text.lastIndexOf('\n', offset) + 1, offset + 200).split('\n');
+  if (line.startsWith('```')) return 'this is a Markdown fence; remove the line';
+  if (line.startsWith('//')) return 'a comment starts with #, not //';
+  if (line.includes('\u00a0')) return 'this line has a no-break space, as pasted text may; type an ordinary one';
+  if (code === 'MULTILINE_IMPLICIT_KEY')
+    return 'expected "field: value" here; check the colon, the space after it and the indent';
   if (code === 'TAB_AS_INDENT') return 'this line is indented with a tab; YAML needs spaces';
   if (code === 'BAD_ALIAS') return 'a value that starts with * or & needs quotes, such as service: "*"';
   return `this is not valid YAML or JSON: ${message.slice(0, 200)}`;

@@ -83,6 +83,10 @@ describe('faults', () => {
     [`${HEAD}caller: {{ caller }}\n`, /:4: .*template/],
     [`${HEAD}caller:\n`, /:4: caller is empty/],
     [`${HEAD}spec:\n  statuses:\n    - 503\n    - 200\n`, /:7: spec.statuses\[1\] must be/],
+    [`${HEAD}spec: { attempts: "2" }`, /:4: .*without quotes/],
+    [`\`\`\`yaml\n${HEAD}`, /:1: .*Markdown/],
+    [HEAD.replace(' ', '\u00a0'), /:1: .*no-break space/],
+    [HEAD.replace(' ', ''), /:1: .*the space after it/],
     ['just words', /:1: the document must be a mapping/],
     ['{"kind": "retry"', /:1: this is not valid YAML or JSON/],
   ])('%j', (text, fault) => {
