@@ -1,0 +1,18 @@
+import { build } from 'esbuild';
+import '../../scripts/prisma-generate.mjs';
+
+await build({
+  absWorkingDir: import.meta.dirname,
+  entryPoints: ['src/server/main.ts'],
+  outfile: 'dist/server.mjs',
+  bundle: true,
+  platform: 'node',
+  target: 'node20',
+  format: 'esm',
+  external: ['next', 'react', 'react-dom'],
+  // The CommonJS libraries in the bundle load Node's own modules with `require`.
+  banner: {
+    js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);",
+  },
+  logLevel: 'warning',
+});

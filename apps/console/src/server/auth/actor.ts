@@ -1,0 +1,22 @@
+/** Each role may do all that those before it may. */
+export const ROLES = ['viewer', 'operator', 'admin'] as const;
+export type Role = (typeof ROLES)[number];
+
+/** Whoever makes a request: a signed-in user, or an API token. */
+export interface Actor {
+  /** As the audit log shows it. */
+  name: string;
+  role: Role;
+  session?: { id: string; userId: string; signedInAt: number };
+}
+
+/** better-auth needs an address for every user. Those who have given none get one under a reserved name (RFC 2606). */
+export const PLACEHOLDER_DOMAIN = '@ballast.invalid';
+
+export function realEmail({ email }: { email: string }): string | undefined {
+  return email.endsWith(PLACEHOLDER_DOMAIN) ? undefined : email;
+}
+
+export function userLabel(user: { name: string; email: string }): string {
+  return realEmail(user) ? `${user.name} (${user.email})` : user.name;
+}

@@ -1,0 +1,91 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { Context } from '../context.ts';
+import type { Transaction } from '../db/database.ts';
+import { writeAudit } from '../modules/audit/write.ts';
+import { awaitRollout, type Rollout } from './rollout.ts';
+import { applyChanges, type Change, type MeshState, withoutExpired } from './state.ts';
+import { loadState } from './state-store.ts';
+
+export interface Plan {
+  /** For the audit log, such as `switch.on`. */
+  action: string;
+  summary: string;
+  /** May include changes that change nothing: their agents still count in the rollout. */
+  changes: Change[];
+}
+
+/** A command proper: it reads the latest state and says what should change, or throws to refuse. */
+export type Decide = (state: MeshState, nowMs: number) => Plan;
+
+export interface CommandResult {
+  revision: number;
+  summary: string;
+  /** Empty when everything was already so; then no revision was made. */
+  changes: { type: Change['type']; key: string; effect: 'created' | 'updated' | 'removed' }[];
+  rollout: Rollout;
+}
+
+/** Writes a command's changes, its audit entry and the new revision in one transaction, then waits for the agents. */
+export async function runCommand(ctx: Context, reason: string | undefined, decide: Decide): Promise<CommandResult> {
+  const startedAt = performance.now();
+  const { plan, made, next } = await ctx.db.prisma.$transaction(async (tx) => {
+    const [locked] = await tx.$queryRaw<{ revision: number }[]>`SELECT revision FROM "Mesh" FOR UPDATE`;
+    const known = ctx.state.current;
+    const stored = locked?.revision === known.revision ? known : await loadState(tx, known);
+    const at = Date.now();
+    const state = withoutExpired(stored, at);
+    const plan = decide(state, at);
+    const made = plan.changes.filter((change) => !isDeepStrictEqual(change.before, change.after));
+    if (made.length === 0) return { plan, made, next: stored };
+
+    const revision = state.revision + 1;
+    const next = applyChanges(state, made, { revision, author: ctx.actor.name, reason, at });
+    await save(tx, stored, next);
+    await writeAudit(tx, { ...plan, changes: made, actor: ctx.actor.name, revision, reason });
+    return { plan, made, next };
+  });
+
+  ctx.state.adopt(next);
+  if (made.length > 0) {
+    ctx.hints.send('revision');
+    ctx.log.info({ revision: next.revision, actor: ctx.actor.name, reason }, plan.summary);
+  }
+  return {
+    revision: next.revision,
+    summary: plan.summary,
+    changes: made.map(({ type, key, before, after }) => ({
+      type,
+      key,
+      effect: !after ? 'removed' : before ? 'updated' : 'created',
+    })),
+    rollout: await awaitRollout(ctx.fleet, next, plan.changes, startedAt),
+  };
+}
+
+async function save(tx: Transaction, before: MeshState, after: MeshState): Promise<void> {
+  const policies = rowChanges(before, after, 'policies');
+  if (policies.stale.length > 0) await tx.policy.deleteMany({ where: { key: { in: policies.stale } } });
+  if (policies.fresh.length > 0) await tx.policy.createMany({ data: policies.fresh });
+  const overrides = rowChanges(before, after, 'overrides');
+  if (overrides.stale.length > 0) await tx.override.deleteMany({ where: { key: { in: overrides.stale } } });
+  if (overrides.fresh.length > 0) await tx.override.createMany({ data: overrides.fresh });
+  await tx.mesh.updateMany({ data: { revision: after.revision, policiesRevision: after.policiesRevision } });
+}
+
+function rowChanges(before: MeshState, after: MeshState, table: 'policies' | 'overrides') {
+  const [old, next] = [before[table], after[table]];
+  if (old === next) return { stale: [], fresh: [] };
+  return {
+    stale: [...old.keys()].filter((key) => old.get(key) !== next.get(key)),
+    fresh: [...next]
+      .filter(([key, stored]) => old.get(key) !== stored)
+      .map(([key, { text, revision, author, reason, at }]) => ({
+        key,
+        document: text,
+        revision,
+        author,
+        reason,
+        at: new Date(at),
+      })),
+  };
+}

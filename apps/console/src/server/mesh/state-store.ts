@@ -1,0 +1,63 @@
+import { EventEmitter } from 'node:events';
+import { isKind } from '@ballast/shared/policies/kinds';
+import type { Policy } from '@ballast/shared/policies/policy';
+import type { Override } from '@ballast/shared/protocol/overrides';
+import type { Database, Transaction } from '../db/database.ts';
+import type { Policy as DocumentRow } from '../generated/prisma/client.ts';
+import { inKeyOrder, type MeshState, type Stored } from './state.ts';
+
+const NOT_LOADED: MeshState = { revision: -1, policiesRevision: -1, policies: new Map(), overrides: new Map() };
+
+/** This server's copy of the state. Queries and the gateway read it, so neither waits for the database. */
+export class StateStore extends EventEmitter<{ change: [] }> {
+  readonly #db: Database;
+  #current = NOT_LOADED;
+
+  constructor(db: Database) {
+    super();
+    this.#db = db;
+  }
+
+  get current(): MeshState {
+    return this.#current;
+  }
+
+  adopt(state: MeshState): void {
+    if (state.revision > this.#current.revision) this.#replace(state);
+  }
+
+  async refresh(): Promise<void> {
+    const { prisma } = this.#db;
+    const known = this.#current;
+    if ((await prisma.mesh.findFirstOrThrow()).revision === known.revision) return;
+    const loaded = await prisma.$transaction((tx) => loadState(tx, known), { isolationLevel: 'RepeatableRead' });
+    // With no command of ours in between, an older revision means that the database was restored.
+    if (this.#current === known) this.#replace(loaded);
+    else this.adopt(loaded);
+  }
+
+  #replace(state: MeshState): void {
+    this.#current = state;
+    this.emit('change');
+  }
+}
+
+export async function loadState(tx: Transaction, known: MeshState): Promise<MeshState> {
+  const { revision, policiesRevision } = await tx.mesh.findFirstOrThrow();
+  const policies =
+    policiesRevision === known.policiesRevision ? known.policies : parseRows<Policy>(await tx.policy.findMany());
+  for (const [key, { document }] of policies) {
+    // Going on without it would silently lift the policy from this server's agents.
+    if (!isKind(document.kind)) throw new Error(`The policy ${key} needs a newer Ballast. Upgrade this server.`);
+  }
+  return { revision, policiesRevision, policies, overrides: parseRows<Override>(await tx.override.findMany()) };
+}
+
+function parseRows<Document>(rows: DocumentRow[]): Map<string, Stored<Document>> {
+  return inKeyOrder(
+    rows.map(({ key, document: text, revision, author, reason, at }) => [
+      key,
+      { document: JSON.parse(text) as Document, text, revision, author, reason: reason ?? undefined, at: at.getTime() },
+    ]),
+  );
+}

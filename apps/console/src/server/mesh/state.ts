@@ -1,0 +1,93 @@
+import type { Policy } from '@ballast/shared/policies/policy';
+import { type Override, overrideKey } from '@ballast/shared/protocol/overrides';
+
+export interface Stored<Document> {
+  document: Document;
+  /** The document as JSON. */
+  text: string;
+  /** The revision that last changed it. */
+  revision: number;
+  author: string;
+  reason: string | undefined;
+  at: number;
+}
+
+/** What operators want, at one revision. It is never changed in place. */
+export interface MeshState {
+  revision: number;
+  policiesRevision: number;
+  policies: ReadonlyMap<string, Stored<Policy>>;
+  /** Expired ones stay until the next command. */
+  overrides: ReadonlyMap<string, Stored<Override>>;
+}
+
+interface ChangeOf<Type, Document> {
+  type: Type;
+  key: string;
+  before?: Document;
+  after?: Document;
+}
+
+export type Change = ChangeOf<'policy', Policy> | ChangeOf<'override', Override>;
+export type Stamp = Pick<Stored<unknown>, 'revision' | 'author' | 'reason' | 'at'>;
+
+export function policyKey({ kind, name }: { kind: string; name: string }): string {
+  return `${kind}/${name}`;
+}
+
+export function policiesOf(state: MeshState): Policy[] {
+  return Array.from(state.policies.values(), (stored) => stored.document);
+}
+
+export function hasExpired(override: Override, nowMs: number): boolean {
+  return (override.expiresAt ?? Infinity) <= nowMs;
+}
+
+export function liveOverrides(state: MeshState, nowMs: number): Stored<Override>[] {
+  return [...state.overrides.values()].filter((stored) => !hasExpired(stored.document, nowMs));
+}
+
+export function setOverride(state: MeshState, after: Override): Change {
+  const key = overrideKey(after);
+  return { type: 'override', key, before: state.overrides.get(key)?.document, after };
+}
+
+/** Clears whichever override acts on the same target as `like`. */
+export function clearOverride(state: MeshState, like: Override): Change {
+  return { ...setOverride(state, like), after: undefined };
+}
+
+export function withoutExpired(state: MeshState, nowMs: number): MeshState {
+  const live = [...state.overrides].filter(([, stored]) => !hasExpired(stored.document, nowMs));
+  return { ...state, overrides: new Map(live) };
+}
+
+export function applyChanges(state: MeshState, changes: readonly Change[], stamp: Stamp): MeshState {
+  const ofPolicies = changes.filter((change) => change.type === 'policy');
+  const ofOverrides = changes.filter((change) => change.type === 'override');
+  return {
+    revision: stamp.revision,
+    policiesRevision: ofPolicies.length > 0 ? stamp.revision : state.policiesRevision,
+    policies: changed(state.policies, ofPolicies, stamp),
+    overrides: changed(state.overrides, ofOverrides, stamp),
+  };
+}
+
+function changed<Document>(
+  documents: ReadonlyMap<string, Stored<Document>>,
+  changes: ChangeOf<string, Document>[],
+  stamp: Stamp,
+): ReadonlyMap<string, Stored<Document>> {
+  if (changes.length === 0) return documents;
+  const next = new Map(documents);
+  for (const { key, after } of changes) {
+    if (after) next.set(key, { ...stamp, document: after, text: JSON.stringify(after) });
+    else next.delete(key);
+  }
+  return inKeyOrder(next);
+}
+
+/** So that every server lists and sends documents in the same order. */
+export function inKeyOrder<Value>(entries: Iterable<[string, Value]>): Map<string, Value> {
+  return new Map([...entries].sort(([a], [b]) => (a < b ? -1 : 1)));
+}

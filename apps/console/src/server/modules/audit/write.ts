@@ -1,0 +1,35 @@
+import type { Transaction } from '../../db/database.ts';
+
+export interface AuditRecord {
+  actor: string;
+  action: string;
+  summary: string;
+  reason?: string;
+  revision?: number;
+  /** Never a secret. */
+  changes: { type: string; key: string; before?: object; after?: object }[];
+}
+
+/** Takes the transaction of the change itself, so that neither exists without the other. */
+export async function writeAudit(tx: Transaction, record: AuditRecord): Promise<void> {
+  const { actor, action, summary, reason, revision } = record;
+  const { id } = await tx.auditEntry.create({
+    data: { actor, action, summary, reason, revision },
+    select: { id: true },
+  });
+  await tx.auditChange.createMany({
+    data: record.changes.map(({ type, key, before, after }, position) => ({
+      entryId: id,
+      position,
+      type,
+      key,
+      service: serviceOf(after ?? before),
+      before: before && JSON.stringify(before),
+      after: after && JSON.stringify(after),
+    })),
+  });
+}
+
+function serviceOf(document: object | undefined): string | undefined {
+  return document && 'service' in document && typeof document.service === 'string' ? document.service : undefined;
+}

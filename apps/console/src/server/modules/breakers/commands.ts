@@ -1,0 +1,85 @@
+import { name } from '@ballast/shared/policies/fields';
+import { partitionKey } from '@ballast/shared/protocol/overrides';
+import { formatDuration } from '@ballast/shared/time/duration';
+import * as z from 'zod';
+import { expiry, reason, spanMs, text } from '../../inputs.ts';
+import type { Decide } from '../../mesh/command.ts';
+import { clearOverride, type MeshState, setOverride } from '../../mesh/state.ts';
+import { describeBreakerTarget, describeOverride, describeSpan } from '../overrides/queries.ts';
+
+/** How long after its ramp a reset still reaches an agent that was away. */
+const RESET_KEPT_MS = 10 * 60_000;
+
+export const breakerSetting = z
+  .strictObject({
+    service: name,
+    action: z.enum(['open', 'close', 'reset']),
+    caller: name.optional(),
+    partition: text(128).pipe(partitionKey).optional(),
+    forMs: spanMs,
+    rampMs: spanMs,
+    reason,
+  })
+  .refine(({ action, forMs }) => action !== 'reset' || !forMs, 'Only open and close can be set for a time')
+  .refine(({ action, rampMs }) => action === 'reset' || !rampMs, 'Only a reset can ramp');
+
+export interface BreakerTarget {
+  service: string;
+  caller?: string;
+  partition?: string;
+}
+
+export function covers(wide: BreakerTarget, narrow: BreakerTarget): boolean {
+  const fits = (part: 'caller' | 'partition') => wide[part] === undefined || wide[part] === narrow[part];
+  return wide.service === narrow.service && fits('caller') && fits('partition');
+}
+
+function overlaps(a: BreakerTarget, b: BreakerTarget): boolean {
+  return covers(a, { ...a, ...b });
+}
+
+function forcedBreakers(state: MeshState) {
+  return Array.from(state.overrides.values(), (stored) => stored.document).filter((each) => each.type === 'breaker');
+}
+
+/** An operator must not believe that calls flow again while another override still decides them. */
+function butStill(others: ReturnType<typeof forcedBreakers>): string {
+  const describe = (other: (typeof others)[number]) => `${describeBreakerTarget(other)} is still forced ${other.state}`;
+  return others.length > 0 ? `, but ${others.slice(0, 3).map(describe).join(' and ')}` : '';
+}
+
+export function setBreaker(setting: z.output<typeof breakerSetting>): Decide {
+  const { service, caller, partition, action, forMs, rampMs } = setting;
+  const target = { service, ...(caller && { caller }), ...(partition && { partition }) };
+
+  return (state, nowMs) => {
+    const overlapping = forcedBreakers(state).filter((other) => overlaps(target, other));
+    if (action === 'reset') {
+      const reset = {
+        type: 'breaker-reset' as const,
+        ...target,
+        revision: state.revision + 1,
+        ...(rampMs && { rampMs }),
+        expiresAt: nowMs + (rampMs ?? 0) + RESET_KEPT_MS,
+      };
+      const lifted = overlapping.filter((other) => covers(target, other));
+      const ramp = rampMs ? `, ramping up over ${formatDuration(rampMs)}` : '';
+      const remaining = butStill(overlapping.filter((other) => !lifted.includes(other)));
+      return {
+        action: 'breaker.reset',
+        summary: `Breaker for ${describeBreakerTarget(target)} is reset${ramp}${remaining}`,
+        changes: [...lifted.map((other) => clearOverride(state, other)), setOverride(state, reset)],
+      };
+    }
+
+    const position = action === 'open' ? ('open' as const) : ('closed' as const);
+    const override = { type: 'breaker' as const, ...target, state: position, ...expiry(forMs, nowMs) };
+    const isReplaced = (other: BreakerTarget) => covers(target, other) && covers(other, target);
+    const winning = overlapping.filter((other) => action === 'close' && other.state === 'open' && !isReplaced(other));
+    return {
+      action: `breaker.${action}`,
+      summary: describeOverride(override) + describeSpan(forMs) + butStill(winning),
+      changes: [setOverride(state, override)],
+    };
+  };
+}

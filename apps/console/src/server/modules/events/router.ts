@@ -1,0 +1,26 @@
+import * as z from 'zod';
+import { optionalText, page, paging } from '../../inputs.ts';
+import { router, viewer } from '../../trpc.ts';
+import type { MeshEvent } from './event-log.ts';
+
+const filters = z.object({
+  ...paging,
+  service: optionalText(256),
+  type: z.enum(['breaker', 'ejection', 'refused']).optional(),
+});
+
+export const eventsRouter = router({
+  /** Newest first. `caller` and `instance` name the agent that reported the event. */
+  list: viewer.input(filters.prefault({})).query(async ({ ctx, input: { cursor, limit, service, type } }) => {
+    const rows = await ctx.db.prisma.event.findMany({
+      where: { id: { lt: cursor ?? undefined }, service, type },
+      orderBy: { id: 'desc' },
+      take: limit + 1,
+    });
+    const events = rows.map((row) => {
+      const detail = JSON.parse(row.detail) as MeshEvent;
+      return { ...row, id: Number(row.id), at: row.at.getTime(), type: detail.type, detail };
+    });
+    return page(events, limit);
+  }),
+});

@@ -1,0 +1,45 @@
+import type { Override, OverrideOf } from '@ballast/shared/protocol/overrides';
+import { formatDuration } from '@ballast/shared/time/duration';
+import { liveOverrides, type MeshState } from '../../mesh/state.ts';
+
+/** Who set an override, when and why. */
+export interface Ownership {
+  owner: string;
+  reason: string | undefined;
+  since: number;
+  revision: number;
+}
+
+export type Active<Type extends Override['type']> = OverrideOf<Type> & Ownership;
+type Shown = Exclude<Override['type'], 'breaker-reset'>;
+
+/** A reset is left out: it is an instruction on its way, and holds nothing in place. */
+export function activeOverrides(state: MeshState): Active<Shown>[] {
+  return liveOverrides(state, Date.now()).flatMap(({ document, author, reason, at, revision }) =>
+    document.type === 'breaker-reset' ? [] : [{ ...document, owner: author, reason, since: at, revision }],
+  );
+}
+
+export function activeOfType<Type extends Shown>(state: MeshState, type: Type): Active<Type>[] {
+  return activeOverrides(state).filter((override): override is Active<Type> => override.type === type);
+}
+
+export function describeBreakerTarget(target: { service: string; caller?: string; partition?: string }): string {
+  const { service, caller, partition } = target;
+  return `${service}${partition ? ` (partition ${partition})` : ''}${caller ? ` from ${caller}` : ''}`;
+}
+
+export function describeOverride(override: OverrideOf<Shown>): string {
+  switch (override.type) {
+    case 'switch':
+      return `Switch ${override.name} is ${override.state}`;
+    case 'breaker':
+      return `Breaker for ${describeBreakerTarget(override)} is forced ${override.state}`;
+    case 'drain':
+      return `Instance ${override.instance} of ${override.service} is drained`;
+  }
+}
+
+export function describeSpan(forMs: number | undefined): string {
+  return forMs === undefined ? '' : ` for ${formatDuration(forMs)}`;
+}

@@ -1,0 +1,136 @@
+import { isDeepStrictEqual } from 'node:util';
+import { parsePolicy, suggest } from '@ballast/shared/policies/parse-policy';
+import type { Policy } from '@ballast/shared/policies/policy';
+import { TRPCError } from '@trpc/server';
+import { counted, notFound } from '../../inputs.ts';
+import type { Decide, Plan } from '../../mesh/command.ts';
+import { type Change, clearOverride, type MeshState, policyKey } from '../../mesh/state.ts';
+import { type DocumentProblem, InvalidPolicies } from './invalid-policies.ts';
+import { referencesOf } from './references.ts';
+
+export const MAX_POLICIES = 10_000;
+/** Half of what one link message may hold. */
+const MAX_TOTAL_BYTES = 32 * 1024 * 1024;
+
+/** By `kind/name`, the version that an edit started from; 0 for a policy that should not exist yet. */
+export type ExpectedVersions = Record<string, number>;
+
+/** Validates before any lock is taken, and reports the faults of all documents together. */
+export function parseDocuments(documents: unknown[]): Policy[] {
+  const problems: DocumentProblem[] = [];
+  const firstIndex = new Map<string, number>();
+  const policies = documents.flatMap((document, index) => {
+    const parsed = parsePolicy(document);
+    for (const problem of parsed.problems ?? []) problems.push({ index, ...problem });
+    if (!parsed.policy) return [];
+    const key = policyKey(parsed.policy);
+    const first = firstIndex.get(key);
+    if (first === undefined) firstIndex.set(key, index);
+    else problems.push({ index, path: ['name'], message: `is taken: document ${first + 1} is also ${key}` });
+    // As it will come back from the database, so that the two compare as equal.
+    return [JSON.parse(JSON.stringify(parsed.policy)) as Policy];
+  });
+  if (problems.length > 0) throw new InvalidPolicies(problems);
+  return policies;
+}
+
+export function applyPolicies(policies: Policy[], expected: ExpectedVersions, prune: boolean): Decide {
+  return (state) => {
+    const given = new Set(policies.map(policyKey));
+    const removed = prune ? [...state.policies.keys()].filter((key) => !given.has(key)) : [];
+    return plan('policy.apply', state, policies, removed, expected);
+  };
+}
+
+export function removePolicy(kind: string, name: string, expectedVersion: number | undefined): Decide {
+  return (state) => {
+    const key = policyKey({ kind, name });
+    if (!state.policies.has(key)) throw notFound('policy', key, state.policies.keys(), 'there are none yet');
+    return plan('policy.remove', state, [], [key], expectedVersion === undefined ? {} : { [key]: expectedVersion });
+  };
+}
+
+function plan(action: string, state: MeshState, given: Policy[], removed: string[], expected: ExpectedVersions): Plan {
+  const change = (key: string, after?: Policy) => {
+    return { type: 'policy' as const, key, before: state.policies.get(key)?.document, after };
+  };
+  const changes = [...given.map((policy) => change(policyKey(policy), policy)), ...removed.map((key) => change(key))];
+  const made = changes.filter(({ before, after }) => !isDeepStrictEqual(before, after));
+  checkVersions(state, expected);
+
+  const result = new Map(Array.from(state.policies, ([key, stored]) => [key, stored.document]));
+  for (const policy of given) result.set(policyKey(policy), policy);
+  for (const key of removed) result.delete(key);
+  checkReferences(result, given, removed);
+  checkSize(result);
+
+  // A switch left on would act again as soon as its policy came back, or left `mode: off`.
+  const switches = made.flatMap(({ before, after }) => {
+    if (before?.kind !== 'degrade' || (after?.kind === 'degrade' && after.mode !== 'off')) return [];
+    const cleared = clearOverride(state, { type: 'switch', name: before.name, state: 'off' });
+    return cleared.before ? [cleared] : [];
+  });
+  const cleared = switches.length > 0 ? `; cleared ${counted(switches.length, 'switch', 'switches')}` : '';
+  return {
+    action,
+    summary: describe(made, changes.length - made.length) + cleared,
+    changes: [...changes, ...switches],
+  };
+}
+
+function checkVersions(state: MeshState, expected: ExpectedVersions): void {
+  for (const [key, version] of Object.entries(expected)) {
+    const stored = state.policies.get(key);
+    if ((stored?.revision ?? 0) === version) continue;
+    const fate = stored ? `changed by ${stored.author} in revision ${stored.revision}` : 'removed';
+    const message =
+      version === 0
+        ? `The policy ${key} already exists. Choose another name, or edit that one.`
+        : `The policy ${key} was ${fate} since you opened it. Reload it and make your edit again.`;
+    throw new TRPCError({ code: 'CONFLICT', message });
+  }
+}
+
+function checkReferences(result: Map<string, Policy>, given: Policy[], removed: string[]): void {
+  const dangling = (policy: Policy) => referencesOf(policy).filter((each) => !result.has(policyKey(each)));
+  const namesByKind = new Map<string, string[]>();
+  const problems = given.flatMap((policy, index) =>
+    dangling(policy).map(({ path, kind, name }) => {
+      const names =
+        namesByKind.get(kind) ?? [...result.values()].filter((each) => each.kind === kind).map((each) => each.name);
+      namesByKind.set(kind, names);
+      const advice =
+        names.length > 0 && names.length <= 100 ? suggest(name, names) : 'apply it first, or with this one';
+      return { index, path, message: `names the ${kind} policy ${name}, which does not exist; ${advice}` };
+    }),
+  );
+  if (problems.length > 0) throw new InvalidPolicies(problems);
+  if (removed.length === 0) return;
+  for (const [key, policy] of result) {
+    const [needed] = dangling(policy);
+    if (!needed) continue;
+    const message = `The policy ${key} names ${policyKey(needed)} in ${needed.path.join('.')}. Change that one first.`;
+    throw new TRPCError({ code: 'CONFLICT', message });
+  }
+}
+
+function checkSize(result: Map<string, Policy>): void {
+  if (result.size <= MAX_POLICIES && Buffer.byteLength(JSON.stringify([...result.values()])) <= MAX_TOTAL_BYTES) return;
+  const message = `A mesh holds at most ${MAX_POLICIES} policies, of ${MAX_TOTAL_BYTES / 2 ** 20} MiB in all.`;
+  throw new TRPCError({ code: 'PAYLOAD_TOO_LARGE', message });
+}
+
+function describe(made: Change[], unchanged: number): string {
+  const groups = {
+    created: made.filter((change) => !change.before),
+    updated: made.filter((change) => change.before && change.after),
+    removed: made.filter((change) => !change.after),
+  };
+  const listed = (changes: Change[]) =>
+    changes.length <= 3 ? changes.map((change) => change.key).join(', ') : `${changes.length} policies`;
+  const phrases = Object.entries(groups).flatMap(([verb, group]) =>
+    group.length > 0 ? [`${verb} ${listed(group)}`] : [],
+  );
+  if (unchanged > 0) phrases.push(`${counted(unchanged, 'policy', 'policies')} unchanged`);
+  return phrases.join('; ').replace(/^./, (first) => first.toUpperCase()) || 'Nothing to change';
+}

@@ -1,0 +1,56 @@
+import { KINDS } from '@ballast/shared/policies/kinds';
+import { isTrafficPolicy, type Policy, summarize } from '@ballast/shared/policies/policy';
+import { externalNames, INGRESS } from '@ballast/shared/protocol/snapshot';
+import type { Parts } from '../../context.ts';
+import { policiesOf } from '../../mesh/state.ts';
+import { cellKey } from '../../telemetry/sheet.ts';
+import { SHADOWS } from '../../telemetry/sheets.ts';
+import { registeredServices } from '../services/names.ts';
+
+const SHADOW_WINDOW_MS = 15 * 60_000;
+
+export async function listPolicies(parts: Parts, isWanted: (policy: Policy) => boolean = () => true) {
+  const isShadow = (policy: Policy) => isTrafficPolicy(policy) && policy.mode === 'shadow';
+  const wanted = [...parts.state.current.policies].filter(([, stored]) => isWanted(stored.document));
+  const hasShadows = wanted.some(([, stored]) => isShadow(stored.document));
+  const shadows = hasShadows ? (await parts.traffic.read(SHADOWS, SHADOW_WINDOW_MS)).total.cells : undefined;
+  const notesOn = noteWriter(parts);
+
+  return wanted.map(([key, { document: policy, revision, author, reason, at }]) => ({
+    /** `kind/name`, as `expectedVersions` wants it. */
+    key,
+    policy,
+    version: revision,
+    summary: summarize(policy),
+    updatedBy: author,
+    updatedAt: at,
+    reason,
+    notes: notesOn(policy),
+    shadow: isShadow(policy)
+      ? {
+          windowMs: SHADOW_WINDOW_MS,
+          wouldRefuse: shadows?.get(cellKey(policy.kind, policy.name))?.counts.wouldRefuse ?? 0,
+        }
+      : undefined,
+  }));
+}
+
+/** Points out a policy that is valid but has no effect yet. */
+function noteWriter(parts: Parts): (policy: Policy) => string[] {
+  const registered = registeredServices(parts).add('*').add(INGRESS);
+  const externals = externalNames(policiesOf(parts.state.current));
+  const meshed = new Set(['*', INGRESS, ...parts.fleet.all().map((agent) => agent.service)]);
+
+  return (policy) => {
+    if (!isTrafficPolicy(policy)) return [];
+    const { service, caller } = policy;
+    const { enforcedBy } = KINDS[policy.kind];
+    const isAtService = enforcedBy === 'service' || (enforcedBy === 'caller-if-named' && caller === undefined);
+    const enforcer = isAtService && !externals.has(service) ? service : caller;
+    return [...new Set([service, caller])].flatMap((name) => {
+      if (name === undefined) return [];
+      if (!registered.has(name)) return [`No service named ${name} has registered`];
+      return name === enforcer && !meshed.has(name) ? [`${name} has no agent to enforce it`] : [];
+    });
+  };
+}

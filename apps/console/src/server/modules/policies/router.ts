@@ -1,0 +1,38 @@
+import * as z from 'zod';
+import { reason, text } from '../../inputs.ts';
+import { runCommand } from '../../mesh/command.ts';
+import { operator, router, viewer } from '../../trpc.ts';
+import { applyPolicies, MAX_POLICIES, parseDocuments, removePolicy } from './commands.ts';
+import { listPolicies } from './queries.ts';
+
+const version = z.int().min(0);
+
+const applying = z
+  .strictObject({
+    policies: z.array(z.unknown()).max(MAX_POLICIES, `must have at most ${MAX_POLICIES} documents`),
+    /** By `kind/name`, the version that the edit started from; 0 for a policy that should not exist yet. */
+    expectedVersions: z.record(text(200), version).default({}),
+    /** Also removes every policy that is not given. */
+    prune: z.boolean().default(false),
+    reason,
+  })
+  .refine(
+    ({ policies, prune }) => policies.length > 0 || !prune,
+    'No policies were given, so pruning would remove them all. Remove the last ones by name.',
+  );
+
+export const policiesRouter = router({
+  list: viewer.query(({ ctx }) => listPolicies(ctx)),
+
+  /** All or nothing. Invalid documents give a BAD_REQUEST with `data.problems`; a stale version gives a CONFLICT. */
+  apply: operator.input(applying).mutation(({ ctx, input }) => {
+    const policies = parseDocuments(input.policies);
+    return runCommand(ctx, input.reason, applyPolicies(policies, input.expectedVersions, input.prune));
+  }),
+
+  remove: operator
+    .input(z.strictObject({ kind: text(64), name: text(256), expectedVersion: version.optional(), reason }))
+    .mutation(({ ctx, input }) =>
+      runCommand(ctx, input.reason, removePolicy(input.kind, input.name, input.expectedVersion)),
+    ),
+});

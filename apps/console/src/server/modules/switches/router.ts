@@ -1,0 +1,40 @@
+import { TRPCError } from '@trpc/server';
+import * as z from 'zod';
+import { expiry, notFound, reason, spanMs, text } from '../../inputs.ts';
+import { type Decide, runCommand } from '../../mesh/command.ts';
+import { clearOverride, setOverride } from '../../mesh/state.ts';
+import { operator, router, viewer } from '../../trpc.ts';
+import { describeOverride, describeSpan } from '../overrides/queries.ts';
+import { degradePolicies, listSwitches } from './queries.ts';
+
+const setting = z
+  .strictObject({ name: text(256), state: z.enum(['on', 'off', 'auto']), forMs: spanMs, reason })
+  .refine(({ state, forMs }) => state !== 'auto' || forMs === undefined, 'Only on and off can be set for a time');
+
+function setSwitch({ name, state: position, forMs }: z.output<typeof setting>): Decide {
+  return (state, nowMs) => {
+    const policies = degradePolicies(state);
+    const policy = policies.find((each) => each.name === name);
+    if (!policy) {
+      const names = policies.map((each) => each.name);
+      throw notFound('switch', name, names, 'apply a degrade policy to make one');
+    }
+    if (position === 'on' && policy.mode === 'off') {
+      const message = `The policy ${name} has mode: off, so its switch would do nothing. Set its mode to enforce first.`;
+      throw new TRPCError({ code: 'PRECONDITION_FAILED', message });
+    }
+    const action = `switch.${position}`;
+    if (position === 'auto') {
+      const changes = [clearOverride(state, { type: 'switch', name, state: 'off' })];
+      return { action, summary: `Switch ${name} is on automatic`, changes };
+    }
+    const override = { type: 'switch' as const, name, state: position, ...expiry(forMs, nowMs) };
+    const summary = describeOverride(override) + describeSpan(forMs);
+    return { action, summary, changes: [setOverride(state, override)] };
+  };
+}
+
+export const switchesRouter = router({
+  list: viewer.query(({ ctx }) => listSwitches(ctx.state.current)),
+  set: operator.input(setting).mutation(({ ctx, input }) => runCommand(ctx, input.reason, setSwitch(input))),
+});

@@ -1,0 +1,78 @@
+import { name } from '@ballast/shared/policies/fields';
+import { INGRESS } from '@ballast/shared/protocol/snapshot';
+import { TRPCError } from '@trpc/server';
+import * as z from 'zod';
+import { ROLES } from '../../auth/actor.ts';
+import { hashSecret, newSecret } from '../../auth/secrets.ts';
+import type { Token } from '../../generated/prisma/client.ts';
+import { optionalText, reason, text } from '../../inputs.ts';
+import { admin, router } from '../../trpc.ts';
+import { writeAudit } from '../audit/write.ts';
+
+const MAX_TOKENS = 50_000;
+
+const creating = z
+  .strictObject({
+    agent: name.refine((each) => each !== INGRESS, 'must not be ingress, which names callers from outside').optional(),
+    role: z.enum(ROLES).optional(),
+    label: optionalText(100),
+    reason,
+  })
+  .refine(({ agent, role }) => !agent !== !role, 'Give either a service for an agent token, or a role');
+
+export const tokensRouter = router({
+  list: admin.query(async ({ ctx }) => {
+    const tokens = await ctx.db.prisma.token.findMany({ orderBy: { createdAt: 'desc' } });
+    return tokens.map(describeToken);
+  }),
+
+  /** `token` is the secret, and this is the only time that it is shown. */
+  create: admin.input(creating).mutation(({ ctx, input: { agent: service, role, label, reason } }) =>
+    ctx.db.prisma.$transaction(async (tx) => {
+      if ((await tx.token.count({ where: { revokedAt: null } })) >= MAX_TOKENS) {
+        throw new TRPCError({ code: 'CONFLICT', message: `A mesh has at most ${MAX_TOKENS} tokens. Revoke some.` });
+      }
+      const secret = `ballast_${newSecret()}`;
+      const actor = ctx.actor.name;
+      const token = await tx.token.create({
+        data: { hash: hashSecret(secret), service, role, label, createdBy: actor },
+      });
+      const changes = [{ type: 'token', key: token.id, after: { service, role, label } }];
+      await writeAudit(tx, { actor, action: 'token.create', summary: `Created ${title(token)}`, reason, changes });
+      return { ...describeToken(token), token: secret };
+    }),
+  ),
+
+  revoke: admin.input(z.strictObject({ id: text(64), reason })).mutation(async ({ ctx, input: { id, reason } }) => {
+    const summary = await ctx.db.prisma.$transaction(async (tx) => {
+      const token = await tx.token.findUnique({ where: { id } });
+      if (!token) throw new TRPCError({ code: 'NOT_FOUND', message: `There is no token with the ID ${id}.` });
+      const summary = `Revoked ${title(token)}`;
+      const { count } = await tx.token.updateMany({ where: { id, revokedAt: null }, data: { revokedAt: new Date() } });
+      const { agent: service, role, label } = describeToken(token);
+      const changes = [{ type: 'token', key: id, before: { service, role, label } }];
+      if (count > 0) await writeAudit(tx, { actor: ctx.actor.name, action: 'token.revoke', summary, reason, changes });
+      return summary;
+    });
+    ctx.hints.emit('tokens');
+    ctx.hints.send('tokens');
+    return { summary };
+  }),
+});
+
+function title({ service, role, label }: Token): string {
+  const kind = service ? `an agent token for ${service}` : `a token with the ${role} role`;
+  return label ? `${kind} (${label})` : kind;
+}
+
+function describeToken({ id, label, role, service, createdBy, createdAt, revokedAt }: Token) {
+  return {
+    id,
+    label: label ?? undefined,
+    role: role ?? undefined,
+    agent: service ?? undefined,
+    createdBy,
+    createdAt: createdAt.getTime(),
+    revokedAt: revokedAt?.getTime(),
+  };
+}

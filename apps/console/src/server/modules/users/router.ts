@@ -1,0 +1,84 @@
+import { TRPCError } from '@trpc/server';
+import * as z from 'zod';
+import { ROLES, userLabel } from '../../auth/actor.ts';
+import { createLink, lockUsers } from '../../auth/sign-in-links.ts';
+import type { Context } from '../../context.ts';
+import type { Transaction } from '../../db/database.ts';
+import type { User } from '../../generated/prisma/client.ts';
+import { reason, text } from '../../inputs.ts';
+import { admin, router } from '../../trpc.ts';
+import { writeAudit } from '../audit/write.ts';
+import { describeUser, email, requireFreeEmail, userName, withPassword } from './profile.ts';
+
+const role = z.enum(ROLES);
+const oneUser = z.strictObject({ id: text(64), reason });
+
+export const usersRouter = router({
+  list: admin.query(async ({ ctx }) => {
+    const users = await ctx.db.prisma.user.findMany({ include: withPassword, orderBy: { createdAt: 'asc' } });
+    return users.map(describeUser);
+  }),
+
+  /** A one-time link that makes a new user. */
+  invite: admin
+    .input(z.strictObject({ role, name: userName, email: email.optional(), reason }))
+    .mutation(({ ctx, input }) =>
+      ctx.db.prisma.$transaction(async (tx) => {
+        const { reason, ...invited } = input;
+        await requireFreeEmail(tx, invited.email);
+        const summary = `Invited ${invited.email ?? invited.name ?? 'a new user'} as ${invited.role}`;
+        await writeAudit(tx, { actor: ctx.actor.name, action: 'user.invite', summary, reason, changes: [] });
+        return createLink(tx, ctx.publicUrl, { ...invited, issuerId: ctx.actor.session?.userId });
+      }),
+    ),
+
+  /** A one-time link for a user who has no password, or has forgotten it. */
+  signInLink: admin.input(oneUser).mutation(({ ctx, input: { id, reason } }) =>
+    withUser(ctx, id, async (tx, user) => {
+      const summary = `Made a sign-in link for ${userLabel(user)}`;
+      await writeAudit(tx, { actor: ctx.actor.name, action: 'user.link', summary, reason, changes: [] });
+      return createLink(tx, ctx.publicUrl, { userId: id, issuerId: ctx.actor.session?.userId });
+    }),
+  ),
+
+  setRole: admin.input(oneUser.extend({ role })).mutation(({ ctx, input: { id, role, reason } }) =>
+    withUser(ctx, id, async (tx, user) => {
+      const summary = `${userLabel(user)} has the ${role} role`;
+      if (user.role === role) return { summary };
+      await stepDown(tx, user);
+      await tx.user.update({ where: { id }, data: { role } });
+      const changes = [{ type: 'user', key: id, before: { role: user.role }, after: { role } }];
+      await writeAudit(tx, { actor: ctx.actor.name, action: 'user.role', summary, reason, changes });
+      return { summary };
+    }),
+  ),
+
+  remove: admin.input(oneUser).mutation(({ ctx, input: { id, reason } }) =>
+    withUser(ctx, id, async (tx, user) => {
+      await stepDown(tx, user);
+      await tx.user.delete({ where: { id } });
+      const summary = `Removed ${userLabel(user)}`;
+      const changes = [{ type: 'user', key: id, before: { name: user.name, role: user.role } }];
+      await writeAudit(tx, { actor: ctx.actor.name, action: 'user.remove', summary, reason, changes });
+      return { summary };
+    }),
+  ),
+});
+
+function withUser<Result>(ctx: Context, id: string, act: (tx: Transaction, user: User) => Promise<Result>) {
+  return ctx.db.prisma.$transaction(async (tx) => {
+    await lockUsers(tx);
+    const user = await tx.user.findUnique({ where: { id } });
+    if (!user) throw new TRPCError({ code: 'NOT_FOUND', message: `There is no user with the ID ${id}.` });
+    return act(tx, user);
+  });
+}
+
+/** An admin who goes leaves another behind, and no link to come back by. */
+async function stepDown(tx: Transaction, user: User): Promise<void> {
+  if (user.role !== 'admin') return;
+  if ((await tx.user.count({ where: { role: 'admin' } })) === 1) {
+    throw new TRPCError({ code: 'CONFLICT', message: `${user.name} is the only admin. Make someone else one first.` });
+  }
+  await tx.signInLink.deleteMany({ where: { issuerId: user.id } });
+}

@@ -1,0 +1,36 @@
+import { accountRouter, sessionRouter } from './modules/account/router.ts';
+import { agentsRouter } from './modules/agents/router.ts';
+import { auditRouter, rolloutsRouter } from './modules/audit/router.ts';
+import { breakersRouter } from './modules/breakers/router.ts';
+import { eventsRouter } from './modules/events/router.ts';
+import { mapRouter } from './modules/map/router.ts';
+import { overridesRouter } from './modules/overrides/router.ts';
+import { policiesRouter } from './modules/policies/router.ts';
+import { instancesRouter, servicesRouter } from './modules/services/router.ts';
+import { statusRouter } from './modules/status/router.ts';
+import { switchesRouter } from './modules/switches/router.ts';
+import { tokensRouter } from './modules/tokens/router.ts';
+import { usersRouter } from './modules/users/router.ts';
+import { router } from './trpc.ts';
+
+/** Served at /trpc as plain JSON. Times are milliseconds since the epoch. */
+export const appRouter = router({
+  account: accountRouter,
+  agents: agentsRouter,
+  audit: auditRouter,
+  breakers: breakersRouter,
+  events: eventsRouter,
+  instances: instancesRouter,
+  map: mapRouter,
+  overrides: overridesRouter,
+  policies: policiesRouter,
+  rollouts: rolloutsRouter,
+  services: servicesRouter,
+  session: sessionRouter,
+  status: statusRouter,
+  switches: switchesRouter,
+  tokens: tokensRouter,
+  users: usersRouter,
+});
+
+export type AppRouter = typeof appRouter;

@@ -1,0 +1,100 @@
+import type { Report } from '@ballast/shared/protocol/report';
+import type { Database } from '../db/database.ts';
+import { Sheet } from './sheet.ts';
+import { countReport, EDGES, SERVED, SHADOWS, type SheetName } from './sheets.ts';
+import { bucketStart, TICK_MS, TIERS, type Tier } from './tiers.ts';
+
+const MAX_SHEETS = 5000;
+/** Per tier, while the database is away. Older ones are dropped, and their counts live on in the coarser tiers. */
+const MAX_UNSAVED_BUCKETS = 10;
+
+/** A row holds all that this server has counted in its bucket, so writing it again does no harm. */
+const WRITE = `
+  INSERT INTO "Traffic" ("stepMs", "atMs", "serverId", "sinceMs", "untilMs", sheet, cells)
+  SELECT $1, $2, $3, $4, $5, * FROM unnest($6::text[], $7::text[])
+  ON CONFLICT ("stepMs", sheet, "atMs", "serverId") DO UPDATE SET "untilMs" = excluded."untilMs", cells = excluded.cells`;
+
+class Bucket {
+  readonly sheets = new Map([EDGES, SERVED, SHADOWS].map(({ name, limit }) => [name, new Sheet(limit)]));
+  readonly sinceMs: number;
+  untilMs: number;
+  savedUntilMs = 0;
+
+  constructor(sinceMs: number) {
+    this.sinceMs = sinceMs;
+    this.untilMs = sinceMs;
+  }
+
+  sheet({ name, limit }: SheetName): Sheet | undefined {
+    if (!this.sheets.has(name) && this.sheets.size < MAX_SHEETS) this.sheets.set(name, new Sheet(limit));
+    return this.sheets.get(name);
+  }
+}
+
+/** Adds up the reports of this server's agents, and stores the sums: the writes do not grow with the agents. */
+export class Recorder {
+  readonly #db: Database;
+  readonly #serverId: string;
+  readonly #tiers = TIERS.map((tier) => ({ tier, buckets: new Map<number, Bucket>() }));
+  #filling: Bucket;
+
+  constructor(db: Database, serverId: string, nowMs: number) {
+    this.#db = db;
+    this.#serverId = serverId;
+    this.#filling = new Bucket(nowMs);
+  }
+
+  record(report: Report, nowMs: number): void {
+    this.#advance(nowMs);
+    countReport(report, (sheet, cell) => this.#filling.sheet(sheet)?.add(cell));
+  }
+
+  /** Stores the buckets that are due. */
+  async save(nowMs: number): Promise<void> {
+    this.#advance(nowMs);
+    await this.#write((tier, bucket) => bucket.untilMs - bucket.savedUntilMs >= tier.writeEveryMs);
+  }
+
+  async saveAll(nowMs: number): Promise<void> {
+    this.#rollUp(nowMs);
+    await this.#write(() => true);
+  }
+
+  #advance(nowMs: number): void {
+    const tickStart = bucketStart(nowMs, TICK_MS);
+    if (tickStart !== bucketStart(this.#filling.sinceMs, TICK_MS)) this.#rollUp(tickStart);
+  }
+
+  #rollUp(nowMs: number): void {
+    const { sheets, sinceMs } = this.#filling;
+    this.#filling = new Bucket(nowMs);
+    const packed = Array.from(sheets, ([name, sheet]) => ({ name, limit: sheet.limit, cells: sheet.pack() }));
+    for (const { tier, buckets } of this.#tiers) {
+      const atMs = bucketStart(sinceMs, tier.stepMs);
+      const bucket = buckets.get(atMs) ?? new Bucket(sinceMs);
+      buckets.set(atMs, bucket);
+      // It always moves on, even if the clock has stepped back, because readers take it as the row's version.
+      bucket.untilMs = Math.max(bucket.untilMs + 1, Math.min(nowMs, atMs + tier.stepMs));
+      for (const each of packed) {
+        const sheet = bucket.sheet(each);
+        for (const cell of each.cells) sheet?.add(cell);
+      }
+      for (const oldest of [...buckets.keys()].slice(0, -MAX_UNSAVED_BUCKETS)) buckets.delete(oldest);
+    }
+  }
+
+  async #write(isDue: (tier: Tier, bucket: Bucket) => boolean): Promise<void> {
+    for (const { tier, buckets } of this.#tiers) {
+      for (const [atMs, bucket] of buckets) {
+        const isOver = atMs !== bucketStart(this.#filling.sinceMs, tier.stepMs);
+        if (!isOver && !isDue(tier, bucket)) continue;
+        const { sinceMs, untilMs } = bucket;
+        const sheets = [...bucket.sheets].filter(([name, sheet]) => sheet.cells.size > 0 || name === EDGES.name);
+        const columns = [sheets.map(([name]) => name), sheets.map(([, sheet]) => JSON.stringify(sheet.pack()))];
+        await this.#db.pool.query(WRITE, [tier.stepMs, atMs, this.#serverId, sinceMs, untilMs, ...columns]);
+        bucket.savedUntilMs = untilMs;
+        if (isOver) buckets.delete(atMs);
+      }
+    }
+  }
+}

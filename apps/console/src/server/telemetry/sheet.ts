@@ -1,0 +1,65 @@
+import { addCounts, type Histogram } from '@ballast/shared/algorithms/histogram';
+import { OVERFLOW } from '@ballast/shared/protocol/report';
+
+/** Counts by name: outcomes, `retries` and the like. */
+export type Counts = Partial<Record<string, number>>;
+
+/** The form in which cells are stored and added up. The histogram is flat, bucket then count, which adds quickest. */
+export type PackedCell = [key: string, counts: Counts, latency: number[]];
+
+export interface Cell {
+  counts: Counts;
+  latency: Histogram;
+}
+
+export function cellKey(...labels: string[]): string {
+  return JSON.stringify(labels);
+}
+
+export function labelsOf(key: string): string[] {
+  return JSON.parse(key) as string[];
+}
+
+export function packHistogram(histogram: Histogram): number[] {
+  const flat: number[] = [];
+  for (const bucket in histogram) flat.push(Number(bucket), histogram[bucket] ?? 0);
+  return flat;
+}
+
+export function emptyCell(): Cell {
+  return { counts: {}, latency: {} };
+}
+
+export function addPacked(into: Cell, [, counts, latency]: PackedCell): Cell {
+  addCounts(into.counts, counts);
+  for (let index = 0; index < latency.length; index += 2) {
+    const bucket = latency[index] ?? 0;
+    into.latency[bucket] = (into.latency[bucket] ?? 0) + (latency[index + 1] ?? 0);
+  }
+  return into;
+}
+
+/** Counts and latencies by a fixed set of labels. Past its limit, new labels share one overflow cell. */
+export class Sheet {
+  readonly cells = new Map<string, Cell>();
+  readonly limit: number;
+
+  constructor(limit = Infinity) {
+    this.limit = limit;
+  }
+
+  add(packed: PackedCell): void {
+    addPacked(this.cells.get(packed[0]) ?? this.#open(packed[0]), packed);
+  }
+
+  pack(): PackedCell[] {
+    return Array.from(this.cells, ([key, { counts, latency }]) => [key, counts, packHistogram(latency)]);
+  }
+
+  #open(wanted: string): Cell {
+    const key = this.cells.size < this.limit ? wanted : cellKey(...labelsOf(wanted).fill(OVERFLOW));
+    const cell = this.cells.get(key) ?? emptyCell();
+    this.cells.set(key, cell);
+    return cell;
+  }
+}

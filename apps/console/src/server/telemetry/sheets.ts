@@ -1,0 +1,31 @@
+import type { Report } from '@ballast/shared/protocol/report';
+import { cellKey, type PackedCell, packHistogram } from './sheet.ts';
+
+export interface SheetName {
+  name: string;
+  /** The most cells in one bucket. */
+  limit: number;
+}
+
+/** Calls by caller and service, as the caller saw them. It is stored even when empty, to mark the time as watched. */
+export const EDGES: SheetName = { name: 'edges', limit: 10_000 };
+/** Attempts by caller and service, as they arrived. */
+export const SERVED: SheetName = { name: 'served', limit: 10_000 };
+/** `wouldRefuse` by kind and name of policy. */
+export const SHADOWS: SheetName = { name: 'shadows', limit: 10_000 };
+
+/** Calls to one service by route, as its callers saw them. */
+export function routesOf(service: string): SheetName {
+  return { name: `routes/${service}`, limit: 200 };
+}
+
+/** Says on which sheets each part of a report is counted. */
+export function countReport(report: Report, add: (sheet: SheetName, cell: PackedCell) => void): void {
+  for (const { side, caller, service, route, outcomes, latency, retries } of report.series) {
+    const counts = retries > 0 ? { ...outcomes, retries } : outcomes;
+    const histogram = packHistogram(latency);
+    add(side === 'calling' ? EDGES : SERVED, [cellKey(caller, service), counts, histogram]);
+    if (side === 'calling') add(routesOf(service), [cellKey(route), counts, histogram]);
+  }
+  for (const { kind, name, count } of report.shadows) add(SHADOWS, [cellKey(kind, name), { wouldRefuse: count }, []]);
+}

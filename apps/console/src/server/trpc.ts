@@ -1,0 +1,55 @@
+import { describeProblem, type Problem } from '@ballast/shared/policies/parse-policy';
+import { initTRPC, TRPCError } from '@trpc/server';
+import * as z from 'zod';
+import { type Actor, ROLES, type Role } from './auth/actor.ts';
+import type { Parts } from './context.ts';
+import { isReachable } from './db/database.ts';
+import { InvalidPolicies } from './modules/policies/invalid-policies.ts';
+
+export interface RequestContext extends Parts {
+  /** Rejects with the reason when the request has no good credential. */
+  identify(): Promise<Actor>;
+}
+
+const t = initTRPC.context<RequestContext>().create({
+  isDev: false,
+  errorFormatter: ({ shape, error }) => ({
+    ...shape,
+    message: error.cause instanceof z.ZodError ? describeInput(error.cause) : shape.message,
+    data: { ...shape.data, problems: error instanceof InvalidPolicies ? error.problems : undefined },
+  }),
+});
+
+function describeInput({ issues }: z.ZodError): string {
+  const describe = ({ path, message }: z.core.$ZodIssue) =>
+    message.startsWith('must') && path.length > 0
+      ? describeProblem({ path: path as Problem['path'], message })
+      : [z.core.toDotPath(path), message].filter(Boolean).join(': ');
+  return issues.slice(0, 10).map(describe).join('; ');
+}
+
+/** An unexpected error may quote a query or a secret, so it goes to the log alone. */
+const explained = t.procedure.use(async ({ ctx, path, next }) => {
+  const result = await next();
+  if (result.ok || result.error.code !== 'INTERNAL_SERVER_ERROR') return result;
+  if (!(await isReachable(ctx.db))) {
+    const message = 'The server cannot reach its database. Agents keep their policies; try again once it is back.';
+    throw new TRPCError({ code: 'SERVICE_UNAVAILABLE', message });
+  }
+  ctx.log.error({ err: result.error.cause, path }, 'A procedure failed');
+  throw new TRPCError({ code: 'INTERNAL_SERVER_ERROR', message: 'The server failed; its log has the cause.' });
+});
+
+function needing(role: Role) {
+  return explained.use(async ({ ctx, next }) => {
+    const actor = await ctx.identify();
+    if (ROLES.indexOf(actor.role) >= ROLES.indexOf(role)) return next({ ctx: { actor } });
+    throw new TRPCError({ code: 'FORBIDDEN', message: `This needs the ${role} role, and yours is ${actor.role}.` });
+  });
+}
+
+/** Every procedure starts from one of these three: there is no public one. */
+export const viewer = needing('viewer');
+export const operator = needing('operator');
+export const admin = needing('admin');
+export const router = t.router;
