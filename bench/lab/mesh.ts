@@ -1,0 +1,98 @@
+import { execFile } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
+import { readFileSync } from 'node:fs';
+import { fileURLToPath } from 'node:url';
+import { promisify } from 'node:util';
+import { get } from '../load/get.ts';
+import { type Lab, START_LIMIT_MS } from './lab.ts';
+import type { Cores } from './machine.ts';
+
+// The bundle, in bench/dist, lies as deep as this file.
+const BALLAST = fileURLToPath(new URL('../../bin/ballast.js', import.meta.url));
+
+export interface Agent {
+  pid: number;
+  outbound: number;
+  inbound: number;
+}
+
+/** `ballast up` and its commands, with default settings. What is started or registered ends with the lab's scope. */
+export interface Mesh {
+  apply(policies: object[]): Promise<void>;
+  agent(service: string, options?: { appPort?: number; core?: keyof Cores }): Promise<Agent>;
+  /** Lists instances in Consul with no agent, and no check that could fail. */
+  registerPlain(service: string, ports: number[]): Promise<void>;
+  consul<Answer>(method: string, path: string, body?: object): Promise<Answer>;
+}
+
+export async function startMesh(lab: Lab): Promise<Mesh> {
+  const port = await lab.port();
+  const env = { BALLAST_URL: `http://127.0.0.1:${port}`, BALLAST_TOKEN: randomUUID() + randomUUID() };
+  const up = lab.start(
+    'ballast-up',
+    'load',
+    [
+      process.execPath,
+      BALLAST,
+      'up',
+      '--json',
+      '--registry',
+      'consul',
+      '--port',
+      `${port}`,
+      '--data-dir',
+      lab.path('up'),
+    ],
+    { BALLAST_ADMIN_TOKEN: env.BALLAST_TOKEN, BALLAST_CACHE_DIR: process.env.BALLAST_CACHE_DIR ?? '' },
+  );
+  const consulAddress = () => /"address": ?"(.+?)"/.exec(readFileSync(up.logFile, 'utf8'))?.[1];
+  await up.waitUntil(async () => consulAddress() !== undefined, START_LIMIT_MS);
+
+  async function command(...args: string[]): Promise<string> {
+    const options = { env: { ...process.env, ...env } };
+    return (await promisify(execFile)(process.execPath, [BALLAST, ...args], options)).stdout.trim();
+  }
+
+  async function consul<Answer>(method: string, path: string, body?: object): Promise<Answer> {
+    const reply = await fetch(`${consulAddress()}/v1/${path}`, { method, body: JSON.stringify(body) });
+    const text = await reply.text();
+    if (!reply.ok) throw new Error(`Consul answered ${reply.status} to ${path}: ${text}`);
+    return JSON.parse(text || 'null') as Answer;
+  }
+
+  return {
+    consul,
+
+    async apply(policies) {
+      const documents = policies.map((policy) => JSON.stringify(policy)).join('\n---\n');
+      await command('apply', '-f', lab.file('policies.yaml', documents));
+    },
+
+    async agent(service, { appPort, core = 'proxy' } = {}) {
+      const [outbound, admin, inbound] = [await lab.port(), await lab.port(), await lab.port()];
+      const args = [
+        ...['agent', '--service', service, '--data-dir', lab.path('agent')],
+        ...['--outbound', `127.0.0.1:${outbound}`, '--admin', `127.0.0.1:${admin}`],
+        ...(appPort ? ['--app', `127.0.0.1:${appPort}`, '--inbound', `127.0.0.1:${inbound}`] : []),
+      ];
+      const BALLAST_TOKEN = await command('token', 'create', '--agent', service);
+      const agent = lab.start(`agent-${service}`, core, [process.execPath, BALLAST, ...args], {
+        ...env,
+        BALLAST_TOKEN,
+      });
+      await agent.waitUntil(
+        async () => (await get(admin, `127.0.0.1:${admin}`, '/ready')).status === 200,
+        START_LIMIT_MS,
+      );
+      return { pid: agent.pid, outbound, inbound };
+    },
+
+    async registerPlain(Name, ports) {
+      for (const Port of ports) {
+        const ID = `${Name}-${Port}`;
+        await consul('PUT', 'agent/service/register', { ID, Name, Address: '127.0.0.1', Port });
+        lab.onEnd(() => consul('PUT', `agent/service/deregister/${ID}`));
+      }
+    },
+  };
+}

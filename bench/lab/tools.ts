@@ -1,0 +1,51 @@
+import { spawnSync } from 'node:child_process';
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { condaCached, condaInstall, findOnPath } from '../../apps/cli/src/local/conda.ts';
+import { findConsul } from '../../apps/cli/src/local/consul.ts';
+
+const DEBIAN_TOOLS = ['haproxy', 'nginx', 'wrk'];
+
+export class MissingTools extends Error {}
+
+export type Tools = Record<'traefik' | 'haproxy' | 'nginx' | 'wrk' | 'versions', string>;
+
+/** An ordinary user's PATH has no sbin. */
+const findDebian = (name: string) => findOnPath(name) ?? [`/usr/sbin/${name}`].find((file) => existsSync(file));
+
+function installDebian(names: string[]): void {
+  if (names.length === 0 || process.getuid?.() !== 0 || !findOnPath('apt-get')) return;
+  console.error(`Installing ${names.join(', ')} with apt-get`);
+  for (const args of [['update'], ['install', '--yes', '--no-install-recommends', ...names]]) {
+    spawnSync('apt-get', args, { stdio: ['ignore', 2, 2], env: { ...process.env, DEBIAN_FRONTEND: 'noninteractive' } });
+  }
+}
+
+function versionOf(program: string, flag: string): string {
+  return /\d+\.\d+\.\d+/.exec(spawnSync(program, [flag], { encoding: 'utf8' }).stdout)?.[0] ?? 'unknown';
+}
+
+function required(found: string | undefined, advice: string): string {
+  if (!found) throw new MissingTools(`The benchmarks need ${advice}`);
+  return found;
+}
+
+export async function findTools(install: boolean): Promise<Tools> {
+  required(process.platform === 'linux' ? findOnPath('taskset') : undefined, 'Linux, with taskset.');
+  if (install) installDebian(DEBIAN_TOOLS.filter((name) => !findDebian(name)));
+  const debian = (name: string) =>
+    required(findDebian(name), `${name}: sudo apt-get install ${DEBIAN_TOOLS.join(' ')}`);
+  const [haproxy, nginx, wrk] = [debian('haproxy'), debian('nginx'), debian('wrk')];
+
+  const conda = (name: string) => `${name}: put it on PATH, or install micromamba and run npm run bench.`;
+  const onInstall = () => console.error('Installing a peer from conda-forge, once');
+  required(await findConsul({ install, onInstall }), conda('consul'));
+  let found = findOnPath('traefik');
+  if (!found) {
+    const bin = install ? await condaInstall('traefik', onInstall) : condaCached('traefik');
+    found = bin && join(bin, 'traefik');
+  }
+  const traefik = required(found, conda('traefik'));
+  const versions = `Traefik ${versionOf(traefik, 'version')}; HAProxy ${versionOf(haproxy, '-v')}`;
+  return { traefik, haproxy, nginx, wrk, versions };
+}

@@ -1,0 +1,40 @@
+import { type RequestOptions, request } from 'node:http';
+import { setTimeout as sleep } from 'node:timers/promises';
+
+/** With `Host`, the five request headers of every measured call. */
+export const HEADERS = {
+  accept: 'application/json',
+  'user-agent': 'ballast-bench',
+  'accept-language': 'en',
+  'x-tenant-id': 'acme',
+};
+
+export interface Reply {
+  /** 0 if there was no whole reply. */
+  status: number;
+  body: string;
+}
+
+export function get(port: number, host: string, path: string, options: RequestOptions = {}): Promise<Reply> {
+  const headers = { host, ...HEADERS, ...options.headers };
+  return new Promise((resolve) => {
+    const fail = (error: Error) => resolve({ status: 0, body: error.message });
+    const outgoing = request({ host: '127.0.0.1', port, path, agent: false, ...options, headers }, (reply) => {
+      let body = '';
+      reply.setEncoding('utf8').on('data', (text: string) => (body += text));
+      reply.on('error', fail).on('end', () => resolve({ status: reply.statusCode ?? 0, body }));
+    });
+    outgoing.on('error', fail).end();
+  });
+}
+
+/** A proxy listens before it has its routes and instances. */
+export async function untilServing(port: number, host: string, limitMs = 30_000): Promise<void> {
+  const deadline = performance.now() + limitMs;
+  for (;;) {
+    const { status, body } = await get(port, host, '/', { signal: AbortSignal.timeout(limitMs) });
+    if (status === 200) return;
+    if (performance.now() > deadline) throw new Error(`${host} is not served on port ${port}: ${status} ${body}`);
+    await sleep(100);
+  }
+}

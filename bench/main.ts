@@ -1,0 +1,64 @@
+import { cpus } from 'node:os';
+import { parseArgs } from 'node:util';
+import { Lab } from './lab/lab.ts';
+import { startMesh } from './lab/mesh.ts';
+import { findTools, MissingTools } from './lab/tools.ts';
+import type { Scenario, Table } from './scenario.ts';
+import { faults } from './scenarios/faults.ts';
+import { mesh } from './scenarios/mesh.ts';
+import { proxy } from './scenarios/proxy.ts';
+
+const SCENARIOS: Record<string, Scenario> = { proxy, mesh, faults };
+const USAGE = `Usage: npm run bench -- [${Object.keys(SCENARIOS).join('|')}]... [--quick] [--json] [--no-build] [--no-install]`;
+const EXIT_USAGE = 2;
+const EXIT_MISSING_TOOLS = 3;
+
+function readArguments() {
+  const flag = { type: 'boolean', default: false } as const;
+  try {
+    const { values, positionals } = parseArgs({
+      allowPositionals: true,
+      options: { quick: flag, json: flag, 'no-build': flag, 'no-install': flag },
+    });
+    const unknown = positionals.find((name) => !Object.hasOwn(SCENARIOS, name));
+    if (unknown) throw new Error(`There is no benchmark called ${unknown}.`);
+    return { ...values, names: positionals };
+  } catch (error) {
+    console.error(`error: ${(error as Error).message}\n${USAGE}`);
+    return process.exit(EXIT_USAGE);
+  }
+}
+
+/** In Markdown, ready for the docs. */
+function print(title: string, { rows, ratios }: Table): void {
+  const columns = Object.keys(rows[0] ?? {});
+  const cells = [columns, columns.map(() => '---'), ...rows.map((row) => columns.map((column) => String(row[column])))];
+  const widths = columns.map((_, n) => Math.max(...cells.map((line) => line[n]?.length ?? 0)));
+  console.log(`\n${title}\n`);
+  for (const line of cells) console.log(`| ${line.map((cell, n) => cell.padEnd(widths[n] ?? 0)).join(' | ')} |`);
+  console.log();
+  for (const [measure, value] of Object.entries(ratios)) console.log(`- ${measure}: ${value}`);
+}
+
+async function main({ quick, json, names, ...flags }: ReturnType<typeof readArguments>): Promise<void> {
+  const tools = await findTools(!flags['no-install']);
+  const machine = `${cpus()[0]?.model}; Node ${process.version}; ${tools.versions}`;
+  if (!json)
+    console.log(machine + (quick ? '\nA quick run shows that the benchmarks work. Its figures mean little.' : ''));
+
+  const tables: Record<string, Table> = {};
+  const pace = quick ? { rounds: 1, scaledMs: (ms: number) => ms / 10 } : { rounds: 3, scaledMs: (ms: number) => ms };
+  for (const [name, scenario] of Object.entries(SCENARIOS)) {
+    if (names.length > 0 && !names.includes(name)) continue;
+    console.error(`Running ${name}`);
+    const table = await Lab.use(tools, async (lab) => scenario.run({ ...pace, lab, mesh: await startMesh(lab) }));
+    tables[name] = table;
+    if (!json) print(scenario.title, table);
+  }
+  if (json) console.log(JSON.stringify({ machine, quick, ...tables }, null, 2));
+}
+
+await main(readArguments()).catch((error: unknown) => {
+  console.error(`error: ${(error as Error).message}`);
+  process.exit(error instanceof MissingTools ? EXIT_MISSING_TOOLS : 1);
+});
