@@ -1,0 +1,19 @@
+import { build } from 'esbuild';
+
+await build({
+  entryPoints: ['src/main.ts'],
+  outfile: 'dist/ballast-agent.mjs',
+  bundle: true,
+  platform: 'node',
+  format: 'esm',
+  target: 'node20',
+  // The source stays in memory for as long as the agent runs. Names are kept for stack traces.
+  minifyWhitespace: true,
+  minifySyntax: true,
+  // Optional native helpers of ws, which it does without.
+  external: ['bufferutil', 'utf-8-validate'],
+  // The bundled CommonJS libraries call `require` for Node's own modules.
+  banner: {
+    js: "#!/usr/bin/env node\nimport { createRequire as bundleRequire } from 'node:module'; const require = bundleRequire(import.meta.url);",
+  },
+});

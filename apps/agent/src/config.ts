@@ -1,0 +1,121 @@
+import { createHash } from 'node:crypto';
+import { type BlockList, isIP } from 'node:net';
+import { homedir, networkInterfaces } from 'node:os';
+import { join, resolve } from 'node:path';
+import { type ConsulSettings, consulSettings } from '@ballast/registry/consul/settings';
+import { type Flags, parseFlags } from './flags.ts';
+import type { Address } from './transport/port.ts';
+
+const INBOUND_PORT = 7403;
+
+export interface AgentConfig extends Omit<Flags, 'inbound' | 'advertise' | 'dataDir' | 'trustedProxy'> {
+  serverUrl: string;
+  token: string;
+  consul: ConsulSettings;
+  inbound: Address;
+  advertise: string;
+  dataDir: string;
+  trustedProxies: BlockList;
+}
+
+/** A mistake in the flags or the environment, in one line that says what to do. */
+export class UsageError extends Error {}
+
+export function isLoopback(host: string): boolean {
+  return host === 'localhost' || host === '::1' || host === '[::1]' || (isIP(host) === 4 && host.startsWith('127.'));
+}
+
+const isWildcard = (host: string) => host === '0.0.0.0' || host === '::';
+
+export function readConfig(args: string[], env: NodeJS.ProcessEnv): AgentConfig {
+  const { trustedProxy, ...flags } = parseFlags(args, env);
+  const server = readServerUrl(env.BALLAST_URL?.trim() || 'http://127.0.0.1:7400');
+  const token = env.BALLAST_TOKEN?.trim();
+  if (!token || /[^\x21-\x7e]/.test(token)) {
+    throw new UsageError(
+      `Set BALLAST_TOKEN to an agent token. Make one with: ballast token create --agent ${flags.service}`,
+    );
+  }
+  // A mesh whose server is on this machine is taken to be all on this machine.
+  const isOneMachine = isLoopback(flags.advertise ?? server.hostname);
+  const inbound = flags.inbound ?? { host: isOneMachine ? '127.0.0.1' : '0.0.0.0', port: INBOUND_PORT };
+  checkCombinations(flags, inbound);
+  const serverUrl = server.href.replace(/\/+$/, '');
+  return {
+    ...flags,
+    serverUrl,
+    token,
+    consul: readConsul(env),
+    inbound,
+    advertise: flags.advertise ?? (isWildcard(inbound.host) ? ownAddress() : inbound.host),
+    dataDir: resolve(flags.dataDir ?? defaultDataDir(flags, serverUrl, env)),
+    trustedProxies: trustedProxy,
+  };
+}
+
+function readServerUrl(text: string): URL {
+  const url = URL.parse(text);
+  if (url && /^https?:$/.test(url.protocol) && !url.username && !url.search && !url.hash) return url;
+  throw new UsageError('BALLAST_URL must be the server’s address, such as http://127.0.0.1:7400.');
+}
+
+function readConsul(env: NodeJS.ProcessEnv): ConsulSettings {
+  try {
+    return consulSettings(env);
+  } catch (error) {
+    throw new UsageError((error as Error).message);
+  }
+}
+
+function checkCombinations(flags: Omit<Flags, 'trustedProxy'>, inbound: Address): void {
+  const { app, outbound, admin, ingress, health, pool, upstream } = flags;
+  const local = { '--outbound': outbound, '--admin': admin };
+  for (const [flag, { host }] of Object.entries(local)) {
+    if (!isLoopback(host))
+      throw new UsageError(
+        `${flag} must be on loopback, not ${host}. In containers, share the app’s network namespace.`,
+      );
+  }
+  if (!app) {
+    const [needsApp] =
+      Object.entries({ '--ingress': ingress, '--health': health, '--pool': pool }).find(([, value]) => value) ?? [];
+    if (needsApp) throw new UsageError(`${needsApp} needs --app HOST:PORT, where the service listens.`);
+    return;
+  }
+  const own = {
+    ...local,
+    '--inbound': inbound,
+    '--ingress': ingress,
+    ...Object.fromEntries(upstream.map(({ service, port }) => [`--upstream ${service}`, { ...outbound, port }])),
+  };
+  for (const [flag, address] of Object.entries(own)) {
+    if (
+      address?.port === app.port &&
+      (address.host === app.host || (isLoopback(app.host) && isWildcard(address.host)))
+    ) {
+      throw new UsageError(
+        `--app and ${flag} are the same address, so calls would loop. Point --app at the service itself.`,
+      );
+    }
+  }
+}
+
+function ownAddress(): string {
+  const addresses = Object.values(networkInterfaces()).flatMap((list) => list ?? []);
+  return addresses.find(({ family, internal }) => family === 'IPv4' && !internal)?.address ?? '127.0.0.1';
+}
+
+/** One folder for each server, service and outbound port, so that agents on one machine never read each other's. */
+function defaultDataDir(
+  { service, outbound }: Pick<Flags, 'service' | 'outbound'>,
+  serverUrl: string,
+  env: NodeJS.ProcessEnv,
+): string {
+  const server = createHash('sha256').update(serverUrl).digest('hex').slice(0, 8);
+  return join(
+    env.XDG_STATE_HOME || join(homedir(), '.local', 'state'),
+    'ballast',
+    'agents',
+    `${service}-${outbound.port}-${server}`,
+  );
+}

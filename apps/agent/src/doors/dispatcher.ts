@@ -1,0 +1,41 @@
+import type { Downstream } from '../message/message.ts';
+import type { Call } from '../pipeline/call.ts';
+import { Exchange } from '../pipeline/exchange.ts';
+import type { LocalReply } from '../pipeline/local-reply.ts';
+import type { Runtime } from '../pipeline/route.ts';
+import { RouteTable } from '../pipeline/route-table.ts';
+import { Snapshot } from '../pipeline/snapshot.ts';
+import { applyResets } from '../stages/breaker/overrides.ts';
+import type { Upstream } from '../upstream/upstream.ts';
+
+/** Starts each call's exchange under the snapshot in force. A call keeps the route that it began with. */
+export class Dispatcher {
+  private table: RouteTable;
+
+  constructor(readonly runtime: Runtime) {
+    this.table = new RouteTable(runtime, new Snapshot([], []));
+  }
+
+  get snapshot(): Snapshot {
+    return this.table.snapshot;
+  }
+
+  swap(snapshot: Snapshot): void {
+    const { state, clock } = this.runtime;
+    const earlier = this.snapshot;
+    this.table = new RouteTable(this.runtime, snapshot);
+    if (snapshot.policies !== earlier.policies) state.keepOnly(snapshot.policies);
+    applyResets(state, earlier, snapshot, clock.now());
+  }
+
+  run(call: Call, upstream: Upstream, downstream: Downstream): void {
+    upstream.lastUsedAt = call.startedAt;
+    new Exchange(call, this.table.routeFor(call, upstream), downstream).start();
+  }
+
+  /** For a call that never gets as far as a route. */
+  refuse(call: Call, reply: LocalReply, downstream: Downstream): void {
+    reply.sendTo(downstream, call);
+    if (call.request.body === 'streamed') downstream.reset();
+  }
+}

@@ -1,0 +1,108 @@
+import { join } from 'node:path';
+import { describeProblem, parsePolicy } from '@ballast/shared/policies/parse-policy';
+import type { Policy } from '@ballast/shared/policies/policy';
+import type { Override } from '@ballast/shared/protocol/overrides';
+import {
+  type OverridesDocument,
+  overridesDocument,
+  type PoliciesDocument,
+  policiesDocument,
+} from '@ballast/shared/protocol/snapshot';
+import type { Clock } from '@ballast/shared/time/clock';
+import * as z from 'zod';
+import type { Log } from '../log.ts';
+import { Alarm } from '../pipeline/alarm.ts';
+import { Snapshot } from '../pipeline/snapshot.ts';
+import { StoredFile } from './stored-file.ts';
+
+/** `receivedAt` is on this machine's wall clock, the only one that runs on through a restart. */
+const storedOverrides = z.object({ receivedAt: z.number(), document: overridesDocument });
+
+/** The last good policies and overrides. It makes a snapshot of them on each change and each expiry, and keeps them on disk. */
+export class Documents {
+  policiesRevision: number | undefined;
+  overridesRevision: number | undefined;
+  /** Why the newest policies were refused. */
+  refusal: string | undefined;
+  private policies: Policy[] = [];
+  private overrides: { override: Override; endsAt: number }[] = [];
+  private snapshot: Snapshot | undefined;
+  private readonly alarm: Alarm;
+  private readonly policiesFile: StoredFile<PoliciesDocument>;
+  private readonly overridesFile: StoredFile<z.output<typeof storedOverrides>>;
+
+  constructor(
+    dataDir: string,
+    private readonly clock: Clock,
+    private readonly log: Log,
+    private readonly onSnapshot: (snapshot: Snapshot) => void,
+  ) {
+    this.alarm = new Alarm(clock, this);
+    this.policiesFile = new StoredFile(join(dataDir, 'policies.json'), policiesDocument, log);
+    this.overridesFile = new StoredFile(join(dataDir, 'overrides.json'), storedOverrides, log);
+  }
+
+  get activeOverrides(): Override[] {
+    return this.overrides.map(({ override }) => override);
+  }
+
+  load(): void {
+    const overrides = this.overridesFile.read();
+    if (overrides) this.useOverrides(overrides.document, Math.max(0, Date.now() - overrides.receivedAt));
+    const policies = this.policiesFile.read();
+    if (policies) this.usePolicies(policies);
+  }
+
+  /** All of them or none; `refusal` says which. */
+  applyPolicies(document: PoliciesDocument): void {
+    this.usePolicies(document);
+    if (this.refusal === undefined) this.policiesFile.save(document);
+  }
+
+  applyOverrides(document: OverridesDocument): void {
+    this.useOverrides(document, 0);
+    this.overridesFile.save({ receivedAt: Date.now(), document });
+  }
+
+  onAlarm(now: number): void {
+    this.overrides = this.overrides.filter(({ endsAt }) => endsAt > now);
+    this.alarm.ringBy(
+      this.overrides.reduce((soonest, { endsAt }) => Math.min(soonest, endsAt), Infinity),
+      now,
+    );
+    this.snapshot = new Snapshot(this.policies, this.activeOverrides, this.snapshot);
+    this.onSnapshot(this.snapshot);
+  }
+
+  async close(): Promise<void> {
+    this.alarm.cancel();
+    await Promise.all([this.policiesFile.flush(), this.overridesFile.flush()]);
+  }
+
+  private usePolicies({ revision, policies }: PoliciesDocument): void {
+    const parsed = policies.map(parsePolicy);
+    const faulty = parsed.findIndex(({ problems }) => problems);
+    if (faulty >= 0) {
+      const { kind, name } = Object(policies[faulty]) as Record<string, unknown>;
+      this.refusal =
+        `${String(kind)} ${String(name)}: ${parsed[faulty]?.problems?.map(describeProblem).join('; ')}`.slice(0, 2000);
+      return this.log.warn(
+        `Refused the policies of revision ${revision}, and kept the last good ones. ${this.refusal}`,
+      );
+    }
+    this.refusal = undefined;
+    this.policies = parsed.flatMap(({ policy }) => policy ?? []);
+    this.policiesRevision = revision;
+    this.onAlarm(this.clock.now());
+  }
+
+  private useOverrides({ revision, sentAt, overrides }: OverridesDocument, ageMs: number): void {
+    const now = this.clock.now();
+    this.overrides = overrides.map((override) => ({
+      override,
+      endsAt: now + (override.expiresAt ?? Infinity) - sentAt - ageMs,
+    }));
+    this.overridesRevision = revision;
+    this.onAlarm(now);
+  }
+}

@@ -1,0 +1,83 @@
+import { version } from '../../package.json' with { type: 'json' };
+import type { Agent } from '../agent.ts';
+import { prometheusText } from '../telemetry/prometheus.ts';
+import { json, type Routes } from './local-api.ts';
+
+/** Why the agent is not ready; undefined if it is. An outage of the server or the registry is no reason once it has been. */
+function notReadyBecause({ isStopping, documents, link, serving, registry }: Agent): string | undefined {
+  if (isStopping) return 'The agent is shutting down.';
+  if (documents.policiesRevision === undefined)
+    return `It has no policies yet. ${documents.refusal ?? link.problem ?? ''}`.trim();
+  if (!serving) return undefined;
+  const { health } = serving.healthCheck;
+  if (health.status !== 'passing') return `The app’s health check fails. ${health.detail}`;
+  if (!serving.membership.hasRegistered)
+    return `It is not registered yet. ${registry.problem ?? link.problem ?? ''}`.trim();
+  return undefined;
+}
+
+/** Safe to expose. */
+export function metricsRoutes(agent: Agent): Routes {
+  return {
+    'GET /ready': () => {
+      const reason = notReadyBecause(agent);
+      return json(reason ? 503 : 200, { ready: !reason, reason });
+    },
+    'GET /metrics': () => ({
+      status: 200,
+      type: 'text/plain; version=0.0.4; charset=utf-8',
+      body: prometheusText({
+        totals: agent.runtime.telemetry.calls.totals(),
+        current: agent.currentReport(),
+        isReady: !notReadyBecause(agent),
+        isLinked: agent.link.isConnected,
+        revision: Math.max(agent.documents.policiesRevision ?? 0, agent.documents.overridesRevision ?? 0),
+      }),
+    }),
+  };
+}
+
+export function adminRoutes(agent: Agent): Routes {
+  return { ...metricsRoutes(agent), 'GET /status': () => json(200, statusOf(agent)) };
+}
+
+function statusOf(agent: Agent) {
+  const { config, documents, link, registry, serving, runtime } = agent;
+  const now = runtime.clock.now();
+  const reason = notReadyBecause(agent);
+  return {
+    service: config.service,
+    instance: agent.instance,
+    version,
+    ready: !reason,
+    reason,
+    ports: agent.ports,
+    server: { url: config.serverUrl, connected: link.isConnected, problem: link.problem },
+    registry: { type: registry.type, problem: registry.problem },
+    app: serving && {
+      health: serving.healthCheck.health,
+      registered: serving.membership.hasRegistered,
+      mutualTls: serving.membership.usesTls,
+    },
+    policies: {
+      revision: documents.policiesRevision,
+      refused: documents.refusal,
+      names: agent.dispatcher.snapshot.policies.map(({ kind, name }) => `${kind}/${name}`),
+    },
+    overrides: {
+      revision: documents.overridesRevision,
+      active: documents.activeOverrides.filter(({ type }) => type !== 'breaker-reset'),
+    },
+    circuits: agent.currentReport().circuits,
+    upstreams: agent.directory.upstreams.map(({ service, instances }) => ({
+      service,
+      instances: instances.map(({ id, kind, pendingCount, latency, ejectedUntil }) => ({
+        id,
+        meshed: kind === 'agent',
+        inFlight: pendingCount,
+        latencyMs: Number(latency.readMs(now).toFixed(1)),
+        ejected: ejectedUntil > now,
+      })),
+    })),
+  };
+}

@@ -1,0 +1,78 @@
+import type { KeySource } from '@ballast/shared/policies/key-source';
+import type { CallFacts } from '@ballast/shared/policies/matcher';
+import { canonicalPaths, looseSegments, resolveParents } from '@ballast/shared/policies/path-rule';
+import { parseCookie } from 'cookie';
+import { routeShape } from '../telemetry/route-shape.ts';
+import { findHeader, findHeaders } from '../message/headers.ts';
+import type { Headers, RequestHead } from '../message/message.ts';
+
+/** Calling is the caller's agent at work; serving is the agent of the service that is called. */
+export type Side = 'calling' | 'serving';
+
+/** What stages know about a request. */
+export class Call implements CallFacts {
+  tenant: string | undefined;
+  /** On the monotonic clock. The caller's own, from `ballast-deadline-ms`. */
+  deadline = Infinity;
+  /** The calling agent holds the body back until this one has reached its app. */
+  holdsBody = false;
+  /** The doors that the call has left the mesh from, to tell when it comes round again. */
+  via: string | undefined;
+  /** Added to the reply, whoever makes it. */
+  replyHeaders: Headers | undefined;
+  private canonical: string[] | undefined;
+
+  constructor(
+    readonly side: Side,
+    readonly request: RequestHead,
+    public caller: string,
+    readonly service: string,
+    public clientAddress: string,
+    readonly startedAt: number,
+  ) {}
+
+  get method(): string {
+    return this.request.method;
+  }
+
+  get paths(): string[] {
+    return (this.canonical ??= canonicalPaths(this.request.target));
+  }
+
+  get isGrpc(): boolean {
+    const { protocol, headers } = this.request;
+    return protocol === 'http2' && /^application\/grpc($|[+;])/.test(findHeader(headers, 'content-type') ?? '');
+  }
+
+  headerValues(name: string): string[] {
+    return findHeaders(this.request.headers, name);
+  }
+
+  addReplyHeader(name: string, value: string): void {
+    (this.replyHeaders ??= []).push(name, value);
+  }
+
+  /** The part of the call that a policy keys on; undefined if the call has none. */
+  read({ source, argument }: KeySource): string | undefined {
+    const { headers, target, method } = this.request;
+    switch (source) {
+      case 'header':
+        return findHeader(headers, argument) || undefined;
+      case 'cookie':
+        return parseCookie(this.headerValues('cookie').join('; '))[argument] || undefined;
+      case 'path':
+        return resolveParents(looseSegments(target))[Number(argument) - 1];
+      case 'route':
+        return `${method} ${routeShape(target)}`;
+      case 'tenant':
+        return this.tenant;
+      case 'caller':
+        return this.caller;
+      case 'address':
+        return this.clientAddress;
+      case 'subdomain':
+      case 'claim':
+        return undefined;
+    }
+  }
+}

@@ -1,0 +1,19 @@
+import { findHeader } from '../message/headers.ts';
+import type { Headers } from '../message/message.ts';
+
+/** The codes that are not plain client errors. */
+const HTTP_STATUS = new Map([
+  ['0', 200],
+  ['2', 500], // UNKNOWN
+  ['4', 504], // DEADLINE_EXCEEDED
+  ['8', 429], // RESOURCE_EXHAUSTED
+  ['13', 500], // INTERNAL
+  ['14', 503], // UNAVAILABLE
+  ['15', 500], // DATA_LOSS
+]);
+
+/** gRPC answers 200 whatever happens, so a call is judged by the HTTP status nearest to its `grpc-status`. */
+export function statusOfGrpc(headers: Headers | undefined): number | undefined {
+  const code = headers && findHeader(headers, 'grpc-status');
+  return code === undefined ? undefined : (HTTP_STATUS.get(code) ?? 400);
+}

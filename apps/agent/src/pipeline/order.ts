@@ -1,0 +1,54 @@
+/** The order in which policies meet a call. Read each list from the top. */
+import { accessStage } from '../stages/access.ts';
+import { balancerFor, connectionLimitStage } from '../stages/balance.ts';
+import { breakerStages } from '../stages/breaker.ts';
+import { degradeStage } from '../stages/degrade.ts';
+import { RetryRule } from '../stages/retry.ts';
+import { NO_TIMEOUTS, timeoutsFor } from '../stages/timeout.ts';
+import { soleInstance } from '../upstream/balancer.ts';
+import type { Route, RouteContext } from './route.ts';
+import type { Stage } from './stage.ts';
+
+export function callingRoute(context: RouteContext): Route {
+  const { runtime, upstream } = context;
+  const balancer = balancerFor(context);
+  return {
+    clock: runtime.clock,
+    telemetry: runtime.telemetry,
+    upstream,
+    // Once for each call. A switch comes first, so that it answers even for a service that is gone.
+    stages: present(degradeStage(context), upstream.discovery, connectionLimitStage(context)),
+    // For each attempt: the breaker, then the choice of an instance.
+    attemptStages: breakerStages(context, balancer),
+    balancer,
+    timeouts: timeoutsFor(context),
+    // After a failure: another attempt if that is safe, in budget and in time; else the fallback; else the failure.
+    retry: new RetryRule(context),
+  };
+}
+
+export function servingRoute(context: RouteContext): Route {
+  return {
+    ...passthroughRoute(context),
+    telemetry: context.runtime.telemetry,
+    stages: present(accessStage(context)),
+  };
+}
+
+/** No policy at all. */
+export function passthroughRoute({ runtime, upstream }: RouteContext): Route {
+  return {
+    clock: runtime.clock,
+    telemetry: undefined,
+    upstream,
+    stages: [],
+    attemptStages: [],
+    balancer: soleInstance(upstream),
+    timeouts: NO_TIMEOUTS,
+    retry: undefined,
+  };
+}
+
+function present(...stages: (Stage | undefined)[]): Stage[] {
+  return stages.filter((stage) => stage !== undefined);
+}

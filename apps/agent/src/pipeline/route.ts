@@ -1,0 +1,54 @@
+import type { Kind, TrafficKind } from '@ballast/shared/policies/kinds';
+import type { PolicyOf, TrafficPolicy } from '@ballast/shared/policies/policy';
+import type { Clock } from '@ballast/shared/time/clock';
+import type { RetryRule } from '../stages/retry.ts';
+import type { Timeouts } from '../stages/timeout.ts';
+import type { Telemetry } from '../telemetry/telemetry.ts';
+import type { Balancer } from '../upstream/balancer.ts';
+import type { Upstream } from '../upstream/upstream.ts';
+import type { Snapshot } from './snapshot.ts';
+import type { Stage } from './stage.ts';
+import type { StateStore } from './state-store.ts';
+
+/** What outlives every snapshot. */
+export interface Runtime {
+  clock: Clock;
+  telemetry: Telemetry;
+  state: StateStore;
+}
+
+/** Everything that happens to the calls that fit one set of policies. */
+export interface Route {
+  clock: Clock;
+  /** Undefined for calls that are not the mesh's traffic: probes, and hosts that are passed through. */
+  telemetry: Telemetry | undefined;
+  upstream: Upstream;
+  /** Once for each call, in order. */
+  stages: Stage[];
+  /** Before each attempt, in order. These never make a call wait. */
+  attemptStages: Stage[];
+  balancer: Balancer;
+  timeouts: Timeouts;
+  retry: RetryRule | undefined;
+}
+
+/** What a route's stages are built from. */
+export class RouteContext {
+  constructor(
+    readonly runtime: Runtime,
+    readonly snapshot: Snapshot,
+    readonly upstream: Upstream,
+    readonly caller: string,
+    readonly isTcp: boolean,
+    /** Those that fit, most specific first. */
+    private readonly policies: TrafficPolicy[],
+  ) {}
+
+  all<K extends TrafficKind & Kind>(kind: K): PolicyOf<K>[] {
+    return this.policies.filter((policy) => policy.kind === kind) as PolicyOf<K>[];
+  }
+
+  mostSpecific<K extends TrafficKind>(kind: K, mode: 'enforce' | 'shadow' = 'enforce'): PolicyOf<K> | undefined {
+    return this.policies.find((policy) => policy.kind === kind && policy.mode === mode) as PolicyOf<K> | undefined;
+  }
+}

@@ -1,0 +1,44 @@
+import type { Kind } from '@ballast/shared/policies/kinds';
+import { isTrafficPolicy, type Policy, type PolicyOf, type TrafficPolicy } from '@ballast/shared/policies/policy';
+import type { Override, OverrideOf } from '@ballast/shared/protocol/overrides';
+
+/** The policies and overrides in force. It never changes: a push or an expiry makes a new one. */
+export class Snapshot {
+  private readonly byName = new Map<string, Policy>();
+  private readonly byService = new Map<string, TrafficPolicy[]>();
+
+  constructor(
+    readonly policies: readonly Policy[],
+    private readonly overrides: readonly Override[],
+    /** Shares the index of an earlier snapshot with the same policies, so that a switch takes no time to apply. */
+    earlier?: Snapshot,
+  ) {
+    if (earlier?.policies === policies) {
+      this.byName = earlier.byName;
+      this.byService = earlier.byService;
+      return;
+    }
+    for (const policy of policies) {
+      this.byName.set(`${policy.kind}/${policy.name}`, policy);
+      if (!isTrafficPolicy(policy) || policy.mode === 'off') continue;
+      const ofService = this.byService.get(policy.service) ?? [];
+      ofService.push(policy);
+      this.byService.set(policy.service, ofService);
+    }
+  }
+
+  named<K extends Kind>(kind: K, name: string | undefined): PolicyOf<K> | undefined {
+    return name === undefined ? undefined : (this.byName.get(`${kind}/${name}`) as PolicyOf<K> | undefined);
+  }
+
+  /** The policies on one caller's calls to one service, before their `match` is looked at. */
+  between(caller: string, service: string): TrafficPolicy[] {
+    return [service, '*']
+      .flatMap((name) => this.byService.get(name) ?? [])
+      .filter((policy) => (policy.caller ?? caller) === caller);
+  }
+
+  overridesOf<Type extends Override['type']>(type: Type): OverrideOf<Type>[] {
+    return this.overrides.filter((override): override is OverrideOf<Type> => override.type === type);
+  }
+}

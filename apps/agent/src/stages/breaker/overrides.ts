@@ -1,0 +1,48 @@
+import type { OverrideOf } from '@ballast/shared/protocol/overrides';
+import type { Snapshot } from '../../pipeline/snapshot.ts';
+import type { StateStore } from '../../pipeline/state-store.ts';
+import { CircuitGroup } from './circuit-group.ts';
+
+type Target = OverrideOf<'breaker' | 'breaker-reset'>;
+
+const covers = (target: Target, caller: string, service: string) =>
+  target.service === service && (target.caller ?? caller) === caller;
+
+/** What operators have forced on one caller's breakers for one service. */
+export class ForcedStates {
+  private readonly overrides: OverrideOf<'breaker'>[];
+
+  constructor(snapshot: Snapshot, caller: string, service: string) {
+    this.overrides = snapshot.overridesOf('breaker').filter((override) => covers(override, caller, service));
+  }
+
+  /** Where both apply, open wins: a forced-open breaker is never overridden. */
+  stateOf(partition: string | undefined): 'open' | 'closed' | undefined {
+    let state: 'closed' | undefined;
+    for (const override of this.overrides) {
+      if ((override.partition ?? partition) !== partition) continue;
+      if (override.state === 'open') return 'open';
+      state = 'closed';
+    }
+    return state;
+  }
+}
+
+/** Carries out each reset that the earlier snapshot did not have. */
+export function applyResets(state: StateStore, earlier: Snapshot, snapshot: Snapshot, now: number): void {
+  const done = new Set(earlier.overridesOf('breaker-reset').map(({ revision }) => revision));
+  for (const reset of snapshot.overridesOf('breaker-reset')) {
+    if (done.has(reset.revision)) continue;
+    for (const group of state) {
+      if (!(group instanceof CircuitGroup) || !covers(reset, group.caller, group.upstream.service)) continue;
+      const forced = new ForcedStates(earlier, group.caller, group.upstream.service);
+      for (const { circuit, partition } of group.circuits.values()) {
+        if ((reset.partition ?? partition) !== partition) continue;
+        // A ramp on a circuit that was letting everything through would only refuse good calls.
+        const wasBlocking =
+          circuit.phase.state !== 'closed' || circuit.rampShare(now) < 1 || forced.stateOf(partition) === 'open';
+        circuit.reset(wasBlocking ? (reset.rampMs ?? 0) : 0, now);
+      }
+    }
+  }
+}

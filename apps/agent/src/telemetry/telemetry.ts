@@ -1,0 +1,58 @@
+import { type AgentEvent, REPORT_LIMITS, type Report } from '@ballast/shared/protocol/report';
+import type { Log } from '../log.ts';
+import type { StageState } from '../pipeline/state-store.ts';
+import type { Upstream } from '../upstream/upstream.ts';
+import { CallCounts } from './call-counts.ts';
+
+/** Gathers what the agent has to say, for the report that it sends each second. */
+export class Telemetry {
+  readonly calls = new CallCounts();
+  private readonly shadows = new Map<string, Report['shadows'][number]>();
+  /** Kept while the server is away; past the limit, the oldest go. */
+  private readonly events: AgentEvent[] = [];
+  private loggedSinceReport = 0;
+
+  constructor(private readonly log: Log) {}
+
+  countShadow({ kind, name }: { kind: string; name: string }): void {
+    const key = `${kind}/${name}`;
+    const entry = this.shadows.get(key);
+    if (entry) entry.count++;
+    else if (this.shadows.size < REPORT_LIMITS.shadows) this.shadows.set(key, { kind, name, count: 1 });
+  }
+
+  raise(event: AgentEvent): void {
+    if (this.events.push(event) > REPORT_LIMITS.events) this.events.shift();
+    if (++this.loggedSinceReport <= REPORT_LIMITS.events) this.log.info(describe(event));
+  }
+
+  /** How things stand, with nothing taken. */
+  current(state: Iterable<StageState>, upstreams: Upstream[], now: number): Report {
+    const ejected = upstreams.flatMap(({ service, instances }) =>
+      instances.filter(({ ejectedUntil }) => ejectedUntil > now).map(({ id }) => ({ service, instance: id })),
+    );
+    const report: Report = {
+      series: [],
+      circuits: [],
+      ejected: ejected.slice(0, REPORT_LIMITS.instances),
+      shadows: [],
+      events: [],
+    };
+    for (const each of state) each.report?.(report, now);
+    return report;
+  }
+
+  /** Adds what has happened since the last report. Counts that cannot be sent are dropped, as they would be misdated. */
+  takeRecent(report: Report, canSend: boolean, now: number): Report {
+    const shadows = [...this.shadows.values()];
+    this.shadows.clear();
+    this.loggedSinceReport = 0;
+    return { ...report, series: this.calls.takeRecent(now), shadows, events: canSend ? this.events.splice(0) : [] };
+  }
+}
+
+function describe(event: AgentEvent): string {
+  if (event.type === 'ejection') return `Set ${event.instance} of ${event.service} aside: ${event.why}`;
+  const partition = event.partition === undefined ? '' : ` (partition ${JSON.stringify(event.partition)})`;
+  return `The breaker from ${event.caller} to ${event.service}${partition} is now ${event.to}: ${event.why}`;
+}

@@ -1,0 +1,47 @@
+import { connect, type Socket } from 'node:net';
+import { type ConnectionOptions, connect as connectTls } from 'node:tls';
+
+export interface Destination {
+  host: string;
+  port: number;
+  /** Asked for each new connection, so that a rotated certificate is used at once. A string says why there is none. */
+  tls: (() => ConnectionOptions | string) | undefined;
+  /** Another agent, which keeps idle connections for long and takes TCP through `CONNECT`. */
+  isAgent: boolean;
+}
+
+export type OnDialled = (...result: [error: Error, socket: null] | [error: null, socket: Socket]) => void;
+
+/** Connects, with the TLS handshake if there is one, within a time limit. `onDialled` runs once, and never at once. */
+export function dial(to: Destination, alpn: 'http/1.1' | 'h2', timeoutMs: number, onDialled: OnDialled): void {
+  const tls = to.tls?.();
+  if (typeof tls === 'string') return process.nextTick(onDialled, new Error(tls), null);
+  const address = { host: to.host, port: to.port, autoSelectFamily: true };
+  const socket = tls ? connectTls({ ...address, ...tls, ALPNProtocols: [alpn] }) : connect(address);
+  const timer = setTimeout(
+    () => socket.destroy(new Error(`no connection within ${timeoutMs} ms`)),
+    Math.min(timeoutMs, 2 ** 31 - 1),
+  );
+  const onError = (error: Error) => {
+    clearTimeout(timer);
+    onDialled(error, null);
+  };
+  socket.once('error', onError).once(tls ? 'secureConnect' : 'connect', () => {
+    clearTimeout(timer);
+    socket.off('error', onError).on('error', () => {});
+    onDialled(null, socket.setNoDelay(true).setKeepAlive(true, 30_000));
+  });
+}
+
+/**
+ * An idle connection is given up before the other side is likely to close it, as a close that crosses with a POST
+ * loses that call. Some app servers keep one for only two seconds, and say nothing of it.
+ */
+export function keepIdleMs(to: Destination): number {
+  if (to.isAgent) return 60_000;
+  return to.tls ? 4000 : 1500;
+}
+
+export function causeOf(error: NodeJS.ErrnoException): string {
+  return error.message || (error.code ?? 'unknown error');
+}

@@ -1,0 +1,147 @@
+import { createServer, type IncomingMessage, type Server, type ServerResponse, STATUS_CODES } from 'node:http';
+import type { Socket } from 'node:net';
+import type { Duplex } from 'node:stream';
+import { readRequestHead, serializeHead, withoutHeaders } from '../message/headers.ts';
+import { Http1Connection } from './http1-connection.ts';
+import { Http1Downstream } from './http1-downstream.ts';
+import { bareRequest, type Handler, MAX_HEAD_BYTES, type Peer, type RequestHead } from '../message/message.ts';
+
+/** A body up to this size often arrives with its head, and then travels in one piece. */
+const SMALL_BODY_BYTES = 64 * 1024;
+const ABSOLUTE_TARGET = /^http:\/\/(?:[^/?#@]*@)?([^/?#]*)(.*)$/i;
+
+/** Takes over a connection whose request asks for a WebSocket or a TCP tunnel. */
+export type TunnelHandler = (request: RequestHead, socket: Socket, peer: Peer, handler: Handler) => void;
+
+/** Serves HTTP/1.1 on the connections that it is handed. */
+export class Http1Server {
+  private readonly connections = new Map<Duplex, Http1Connection>();
+  private readonly server: Server;
+  private isClosing = false;
+
+  constructor(private readonly onTunnel: TunnelHandler) {
+    // Node's own timeouts are off: `dropStalled` does their work.
+    this.server = createServer({
+      maxHeaderSize: MAX_HEAD_BYTES,
+      keepAliveTimeout: 0,
+      requestTimeout: 0,
+      requireHostHeader: false,
+    });
+    this.server.maxHeadersCount = 0;
+    for (const event of ['request', 'checkContinue', 'checkExpectation']) {
+      this.server.on(event, (request: IncomingMessage, response: ServerResponse) => this.onRequest(request, response));
+    }
+    for (const event of ['upgrade', 'connect']) {
+      this.server.on(event, (request: IncomingMessage, socket: Socket, rest: Buffer) =>
+        this.onUpgrade(request, socket, rest),
+      );
+    }
+    this.server.on('clientError', (error: NodeJS.ErrnoException, socket) => {
+      if (!error.code?.startsWith('HPE_') || this.connections.get(socket)?.isBusy) socket.destroy();
+      else if (error.code === 'HPE_HEADER_OVERFLOW') refuse(socket, 431, 'The request’s headers exceed 64 KiB.');
+      else refuse(socket, 400, error.message);
+    });
+  }
+
+  get isBusy(): boolean {
+    return [...this.connections.values()].some((connection) => connection.isBusy);
+  }
+
+  accept(socket: Socket, peer: Peer, handler: Handler): void {
+    const connection = new Http1Connection(socket, peer, handler);
+    connection.isClosing = this.isClosing;
+    this.connections.set(socket, connection);
+    socket.once('close', () => {
+      this.connections.delete(socket);
+      connection.onClosed();
+    });
+    this.server.emit('connection', socket);
+    socket.resume();
+  }
+
+  dropStalled(now: number, clientTimeoutMs: number): void {
+    for (const connection of this.connections.values()) connection.dropIfStalled(now, clientTimeoutMs);
+  }
+
+  /** Each connection closes after its next reply. Closing an idle one now could cross with a request. */
+  discourage(): void {
+    this.isClosing = true;
+    for (const connection of this.connections.values()) connection.isClosing = true;
+  }
+
+  private onRequest(request: IncomingMessage, response: ServerResponse): void {
+    const connection = this.connections.get(request.socket);
+    if (!connection || !request.socket.writable) return;
+    const head = readHead(request);
+    if (!head) return refuseAmbiguous(request.socket);
+    const downstream = new Http1Downstream(request, response, connection);
+    if (!head.length || head.length > SMALL_BODY_BYTES || head.expectsContinue) {
+      return connection.handler(head, downstream, connection.peer);
+    }
+    process.nextTick(() => {
+      if (request.readableLength === head.length) head.body = request.read() as Buffer;
+      if (!request.socket.destroyed) connection.handler(head, downstream, connection.peer);
+    });
+  }
+
+  private onUpgrade(request: IncomingMessage, socket: Socket, rest: Buffer): void {
+    const connection = this.connections.get(socket);
+    if (!connection || connection.isBusy) return void socket.destroy();
+    const head = readHead(request);
+    if (!head) return refuseAmbiguous(socket);
+    if (rest.length > 0) socket.unshift(rest);
+    const { upgrade } = request.headers;
+    if (head.protocol === 'http1' && (head.body !== undefined || upgrade?.toLowerCase() === 'h2c')) {
+      // RFC 9110, section 7.8, lets a server ignore the offer. Node has already let go of the connection, so the
+      // request is put back without it.
+      const headers = withoutHeaders(request.rawHeaders, (name) => name === 'upgrade');
+      socket.unshift(serializeHead(`${request.method} ${request.url} HTTP/${request.httpVersion}`, headers));
+      this.server.emit('connection', socket);
+      return void socket.resume();
+    }
+    this.connections.delete(socket);
+    if (head.protocol === 'http1') head.upgrade = upgrade;
+    this.onTunnel(head, socket, connection.peer, connection.handler);
+  }
+}
+
+function readHead({
+  method = '',
+  url = '',
+  rawHeaders,
+  httpVersionMinor,
+  httpVersionMajor,
+}: IncomingMessage): RequestHead | undefined {
+  const head = readRequestHead('http1', method, url, rawHeaders);
+  if (!head || httpVersionMajor !== 1) return undefined;
+  if (method === 'CONNECT') return bareRequest(method, url, '/', head.headers);
+  if (httpVersionMinor === 0) {
+    if (head.body !== undefined && head.length === undefined) return undefined;
+    head.expectsContinue = false;
+  } else if (head.authority === '') {
+    return undefined;
+  }
+  if (url.startsWith('/') || (url === '*' && method === 'OPTIONS')) return head;
+  // RFC 9112, section 3.2.2: a client that takes the agent for a proxy names the host in the target.
+  const [, authority, target = ''] = ABSOLUTE_TARGET.exec(url) ?? [];
+  return authority ? { ...head, authority, target: target.startsWith('/') ? target : `/${target}` } : undefined;
+}
+
+function refuseAmbiguous(socket: Duplex): void {
+  refuse(
+    socket,
+    400,
+    'A request needs exactly one Host, a path or http:// target, and no transfer coding but chunked.',
+  );
+}
+
+function refuse(socket: Duplex, status: number, detail: string): void {
+  if (!socket.writable) return;
+  const title = STATUS_CODES[status];
+  const body = Buffer.from(JSON.stringify({ title, status, detail }));
+  const headers = ['content-type', 'application/problem+json', 'ballast-reason', 'bad-request'];
+  headers.push('content-length', String(body.length), 'connection', 'close');
+  socket.end(Buffer.concat([serializeHead(`HTTP/1.1 ${status} ${title}`, headers), body]));
+  // Closing with input unread would reset the connection and could lose the reply.
+  setTimeout(() => socket.destroy(), 1000).unref();
+}

@@ -1,0 +1,144 @@
+import {
+  constants,
+  createServer,
+  type IncomingHttpHeaders,
+  type ServerHttp2Session,
+  type ServerHttp2Stream,
+} from 'node:http2';
+import type { Socket } from 'node:net';
+import { headerObject, readRequestHead, wireHeaders } from '../message/headers.ts';
+import { IDLE_CONNECTION_MS } from './http1-connection.ts';
+import {
+  CONNECTION_WINDOW_BYTES,
+  endStream,
+  type RawHeadersListener,
+  readStream,
+  SESSION_OPTIONS,
+} from './http2-stream.ts';
+import {
+  type CallerListener,
+  type Downstream,
+  type Handler,
+  type Headers,
+  MAX_HEAD_BYTES,
+  type Peer,
+  type ReplyHead,
+} from '../message/message.ts';
+
+/** Serves HTTP/2 on the connections that it is handed. */
+export class Http2Server {
+  private readonly server = createServer(SESSION_OPTIONS);
+  private readonly sessions = new Set<ServerHttp2Session>();
+  private openStreams = 0;
+
+  get isBusy(): boolean {
+    return this.openStreams > 0;
+  }
+
+  accept(socket: Socket, peer: Peer, handler: Handler): void {
+    this.server.once('session', (session) => {
+      this.sessions.add(session);
+      session.on('close', () => this.sessions.delete(session));
+      session.on('connect', () => session.destroyed || session.setLocalWindowSize(CONNECTION_WINDOW_BYTES));
+      session.setTimeout(IDLE_CONNECTION_MS, () => session.close());
+      session.on('stream', (stream: ServerHttp2Stream, headers: IncomingHttpHeaders, _: number, raw: Headers = []) => {
+        this.openStreams++;
+        stream.on('close', () => this.openStreams--);
+        serve(stream, headers, raw, peer, handler);
+      });
+    });
+    // Node gives up half-open connections only on sockets that its own server made.
+    socket.allowHalfOpen = false;
+    this.server.emit('connection', socket);
+  }
+
+  /** GOAWAY: open streams run on, and the client takes new ones elsewhere. */
+  discourage(): void {
+    for (const session of this.sessions) session.close();
+  }
+}
+
+function serve(
+  stream: ServerHttp2Stream,
+  headers: IncomingHttpHeaders,
+  raw: Headers,
+  peer: Peer,
+  handler: Handler,
+): void {
+  // The close that follows an error tells the listener.
+  stream.on('error', () => {});
+  if (stream.closed) return;
+  const { ':method': method = '', ':path': target = '' } = headers;
+  const head = method === 'CONNECT' ? undefined : readRequestHead('http2', method, target, raw);
+  const isTooLarge = raw.reduce((bytes, text) => bytes + text.length, 0) > MAX_HEAD_BYTES;
+  if (!head || isTooLarge) {
+    return stream.respond({ ':status': head ? 431 : 400, 'ballast-reason': 'bad-request' }, { endStream: true });
+  }
+  head.body = stream.endAfterHeaders ? undefined : 'streamed';
+  handler(head, new Http2Downstream(stream), peer);
+}
+
+class Http2Downstream implements Downstream {
+  private listener: CallerListener | undefined;
+  private trailers: Headers | undefined;
+  private isReading = false;
+  private hasEnded = false;
+
+  constructor(private readonly stream: ServerHttp2Stream) {}
+
+  listen(listener: CallerListener): void {
+    this.listener = listener;
+    const onTrailers: RawHeadersListener = (_headers, _flags, raw) => {
+      this.trailers = raw;
+    };
+    this.stream.on('trailers' as string, onTrailers);
+    this.stream.on('drain', () => listener.onDrain());
+    this.stream.on('aborted', () => listener.onCallerLeft());
+    this.stream.on('close', () => listener.onCallerLeft());
+  }
+
+  pause(): void {
+    this.stream.pause();
+  }
+
+  resume(): void {
+    if (!this.isReading && this.listener) readStream(this.stream, () => this.trailers, this.listener);
+    this.isReading = true;
+    this.stream.resume();
+  }
+
+  inform(status: number, headers: Headers): void {
+    this.guarded(() => this.stream.additionalHeaders({ ...headerObject(headers), ':status': status }));
+  }
+
+  writeHead(head: ReplyHead): void {
+    const headers = { ...headerObject(wireHeaders(head)), ':status': head.status };
+    const options = { endStream: head.isLast, waitForTrailers: !head.isLast, sendDate: false };
+    this.guarded(() => this.stream.respond(headers, options));
+  }
+
+  write(chunk: Buffer): boolean {
+    return !this.stream.writable || this.stream.write(chunk);
+  }
+
+  end(trailers: Headers | undefined): void {
+    this.hasEnded = true;
+    endStream(this.stream, trailers);
+  }
+
+  reset(): void {
+    const { stream } = this;
+    if (!this.hasEnded) return stream.close(constants.NGHTTP2_INTERNAL_ERROR);
+    // The reply is whole, and may still be on its way; what is left of the request is dropped.
+    stream.resume();
+  }
+
+  /** Node throws on a closed stream, and on headers that HTTP/2 forbids. */
+  private guarded(send: () => void): void {
+    try {
+      send();
+    } catch (error) {
+      this.stream.destroy(error as Error);
+    }
+  }
+}

@@ -1,0 +1,66 @@
+import type { Socket } from 'node:net';
+import {
+  type ConnectionOptions,
+  createSecureContext,
+  createServer,
+  type SecureContext,
+  type Server,
+  type TLSSocket,
+} from 'node:tls';
+import type { Identity } from '@ballast/registry/registry';
+
+const SERVICE_URI = /(?:^|, )URI:spiffe:\/\/([^/,]+)(?:\/ap\/[^/,]+)?\/ns\/[^/,]+\/dc\/[^/,]+\/svc\/([^/,]+)(?:,|$)/;
+
+/** Mutual TLS between agents. Consul's certificates name their service only by a SPIFFE URI, so that is what is checked. */
+export class MeshTls {
+  private current: { trustDomain: string; context: SecureContext; server: Server } | undefined;
+
+  constructor(private readonly onSecured: (socket: TLSSocket, service: string) => void) {}
+
+  get hasIdentity(): boolean {
+    return this.current !== undefined;
+  }
+
+  /** Open connections keep the certificate that they began with, so a rotation disturbs no call. */
+  use({ certificate, privateKey, roots, trustDomain }: Identity): void {
+    const material = { cert: certificate, key: privateKey, ca: roots, minVersion: 'TLSv1.3' } as const;
+    const server = createServer({
+      ...material,
+      requestCert: true,
+      ALPNProtocols: ['h2', 'http/1.1'],
+      handshakeTimeout: 10_000,
+    });
+    server.on('tlsClientError', (_, socket) => socket.destroy());
+    server.on('secureConnection', (socket) => {
+      const service = this.serviceOf(socket.getPeerX509Certificate()?.subjectAltName);
+      socket.on('error', () => {});
+      if (service === undefined) socket.destroy();
+      else this.onSecured(socket, service);
+    });
+    this.current = { trustDomain, context: createSecureContext(material), server };
+  }
+
+  secure(socket: Socket): void {
+    if (this.current) this.current.server.emit('connection', socket);
+    else socket.destroy();
+  }
+
+  /** How to connect to an agent that must prove that it is `service`. */
+  optionsFor(service: string): ConnectionOptions | string {
+    if (!this.current) return `${service} requires mutual TLS, and this agent has no certificate from Consul`;
+    return {
+      secureContext: this.current.context,
+      checkServerIdentity: (_, certificate) => {
+        const found = this.serviceOf(certificate.subjectaltname);
+        return found === service
+          ? undefined
+          : new Error(`its certificate is for ${found ?? 'no service'}, not ${service}`);
+      },
+    };
+  }
+
+  private serviceOf(altNames: string | undefined): string | undefined {
+    const [, trustDomain, service] = SERVICE_URI.exec(altNames ?? '') ?? [];
+    return trustDomain?.toLowerCase() === this.current?.trustDomain.toLowerCase() ? service : undefined;
+  }
+}

@@ -1,0 +1,85 @@
+import { LATENCY_FLOOR_MS, LatencyEstimate } from '@ballast/shared/algorithms/latency-estimate';
+import { hashText } from '@ballast/shared/algorithms/rendezvous';
+import type { Connector } from '../message/message.ts';
+
+/** An attempt that waits for its reply to begin, as a link in its instance's list of them. */
+export interface Pending {
+  readonly startedAt: number;
+  earlier: Pending | undefined;
+  later: Pending | undefined;
+}
+
+export interface InstancePlan {
+  id: string;
+  /** An `agent` is told what the mesh knows, and believed; `app` is this agent's own; all else is `outside` the mesh. */
+  kind: 'agent' | 'app' | 'outside';
+  /** As `host:port`: other names that a policy may use for it. */
+  addresses: string[];
+  weight: number;
+  /** The same agent, reached without a socket. */
+  isLocal?: boolean;
+  /** Replaces the request's `Host`. */
+  authority?: string;
+  /** Differs whenever the way to connect does. */
+  signature: string;
+  connect(): Connector;
+}
+
+/** One place that a service's calls can go to, and how it has been doing. */
+export class Instance {
+  readonly id: string;
+  readonly kind: InstancePlan['kind'];
+  readonly addresses: string[];
+  readonly isLocal: boolean;
+  readonly authority: string | undefined;
+  readonly signature: string;
+  readonly connector: Connector;
+  readonly hash: number;
+  readonly latency = new LatencyEstimate();
+  weight: number;
+  pendingCount = 0;
+  failuresInRow = 0;
+  ejectedUntil = 0;
+  /** Its standing in smooth weighted round-robin. */
+  credit = 0;
+  private oldest: Pending | undefined;
+  private newest: Pending | undefined;
+
+  constructor(
+    plan: InstancePlan,
+    readonly addedAt: number,
+  ) {
+    this.id = plan.id;
+    this.kind = plan.kind;
+    this.addresses = plan.addresses;
+    this.isLocal = plan.isLocal ?? false;
+    this.authority = plan.authority;
+    this.signature = plan.signature;
+    this.weight = plan.weight;
+    this.connector = plan.connect();
+    this.hash = hashText(plan.id);
+  }
+
+  /** A hung instance gives no sample, so the age of its oldest call stands in for one. */
+  latencyMs(now: number): number {
+    return Math.max(this.latency.readMs(now), now - (this.oldest?.startedAt ?? now), LATENCY_FLOOR_MS);
+  }
+
+  addPending(attempt: Pending): void {
+    this.pendingCount++;
+    attempt.earlier = this.newest;
+    if (this.newest) this.newest.later = attempt;
+    else this.oldest = attempt;
+    this.newest = attempt;
+  }
+
+  removePending(attempt: Pending): void {
+    const { earlier, later } = attempt;
+    this.pendingCount--;
+    if (earlier) earlier.later = later;
+    else this.oldest = later;
+    if (later) later.earlier = earlier;
+    else this.newest = earlier;
+    attempt.earlier = attempt.later = undefined;
+  }
+}
