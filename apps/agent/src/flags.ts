@@ -1,6 +1,6 @@
 import type { BlockList } from 'node:net';
 import { Command, Option } from 'commander';
-import { version } from '../package.json' with { type: 'json' };
+import { version } from '../package.json';
 import * as read from './flag-values.ts';
 import type { Address } from './transport/port.ts';
 

@@ -9,7 +9,7 @@ import {
   type ServerMessage,
 } from '@ballast/shared/protocol/link';
 import type { Report } from '@ballast/shared/protocol/report';
-import { version } from '../../package.json' with { type: 'json' };
+import { version } from '../../package.json';
 import type { Log } from '../log.ts';
 import { Connection } from './connection.ts';
 import type { Documents } from './documents.ts';

@@ -1,4 +1,4 @@
-import { version } from '../../package.json' with { type: 'json' };
+import { version } from '../../package.json';
 import type { Agent } from '../agent.ts';
 import { prometheusText } from '../telemetry/prometheus.ts';
 import { json, type Routes } from './local-api.ts';
