@@ -51,7 +51,7 @@ async function main({ quick, json, names, ...flags }: ReturnType<typeof readArgu
   for (const [name, scenario] of Object.entries(SCENARIOS)) {
     if (names.length > 0 && !names.includes(name)) continue;
     console.error(`Running ${name}`);
-    const table = await Lab.use(tools, async (lab) => scenario.run({ ...pace, lab, mesh: await startMesh(lab) }));
+    const table = await Lab.run(tools, async (lab) => scenario.run({ ...pace, lab, mesh: await startMesh(lab) }));
     tables[name] = table;
     if (!json) print(scenario.title, table);
   }

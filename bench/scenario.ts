@@ -7,7 +7,7 @@ export interface Setting {
   /** How often to measure each contestant. */
   rounds: number;
   /** The length of a phase: as given, or a fraction of it under `--quick`. */
-  scaledMs(ms: number): number;
+  scaledMs: (ms: number) => number;
 }
 
 export interface Table {

@@ -41,7 +41,7 @@ export class Lab {
   }
 
   /** After a failure the folder stays, with its logs. */
-  static use<T>(tools: Tools, work: (lab: Lab) => Promise<T>): Promise<T> {
+  static run<T>(tools: Tools, work: (lab: Lab) => Promise<T>): Promise<T> {
     return withCores(async (cores) => {
       const lab = new Lab(tools, cores);
       const result = await lab.scope(() => work(lab));

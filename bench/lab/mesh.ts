@@ -71,10 +71,10 @@ export async function startMesh(lab: Lab): Promise<Mesh> {
     async agent(service, { appPort, core = 'proxy' } = {}) {
       const [outbound, admin, inbound] = [await lab.port(), await lab.port(), await lab.port()];
       const args = [
-        ...['agent', '--service', service, '--data-dir', lab.path('agent')],
-        ...['--outbound', `127.0.0.1:${outbound}`, '--admin', `127.0.0.1:${admin}`],
-        ...(appPort ? ['--app', `127.0.0.1:${appPort}`, '--inbound', `127.0.0.1:${inbound}`] : []),
-      ];
+        ['agent', '--service', service, '--data-dir', lab.path('agent')],
+        ['--outbound', `127.0.0.1:${outbound}`, '--admin', `127.0.0.1:${admin}`],
+        appPort ? ['--app', `127.0.0.1:${appPort}`, '--inbound', `127.0.0.1:${inbound}`] : [],
+      ].flat();
       const BALLAST_TOKEN = await command('token', 'create', '--agent', service);
       const agent = lab.start(`agent-${service}`, core, [process.execPath, BALLAST, ...args], {
         ...env,

@@ -16,7 +16,7 @@ export interface Reply {
 }
 
 export function get(port: number, host: string, path: string, options: RequestOptions = {}): Promise<Reply> {
-  const headers = { host, ...HEADERS, ...options.headers };
+  const headers = { host, ...HEADERS };
   return new Promise((resolve) => {
     const fail = (error: Error) => resolve({ status: 0, body: error.message });
     const outgoing = request({ host: '127.0.0.1', port, path, agent: false, ...options, headers }, (reply) => {

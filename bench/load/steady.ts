@@ -20,17 +20,18 @@ export class SteadyLoad {
   /** Starts gently: full load on a cold proxy piles up calls, each with a new connection, for seconds afterwards. */
   async warmUp(perSecond: number, forMs: number): Promise<void> {
     await Promise.all(await this.send(perSecond / 10, forMs / 6));
-    await this.send(perSecond, (forMs * 5) / 6);
+    // The last calls of the warm-up overlap what follows, so that the load has no gap.
+    void (await this.send(perSecond, (forMs * 5) / 6));
   }
 
   /** Resolves once the last call is sent, so that the next phase can follow with no gap. */
-  async send(perSecond: number, forMs: number, headers?: Record<string, string>): Promise<Promise<Call>[]> {
+  async send(perSecond: number, forMs: number): Promise<Promise<Call>[]> {
     const calls: Promise<Call>[] = [];
     const total = Math.round((perSecond * forMs) / 1000);
     const startedAt = performance.now();
     while (calls.length < total) {
       const due = Math.min(total, ((performance.now() - startedAt) * perSecond) / 1000);
-      while (calls.length < due) calls.push(this.#call(headers));
+      while (calls.length < due) calls.push(this.#call());
       await sleep(1);
     }
     return calls;
@@ -45,9 +46,9 @@ export class SteadyLoad {
     return results;
   }
 
-  async #call(headers?: Record<string, string>): Promise<Call> {
+  async #call(): Promise<Call> {
     const sentAt = performance.now();
-    const reply = await get(this.#port, this.#host, '/', { agent: this.#agent, headers });
+    const reply = await get(this.#port, this.#host, '/', { agent: this.#agent });
     return { ...reply, latencyMs: performance.now() - sentAt };
   }
 }

@@ -16,10 +16,10 @@ end`;
 /** Calls per second at saturation. Throws if a call fails, or if the replies are shorter than `bodyBytes`. */
 export async function saturate(lab: Lab, port: number, host: string, forMs: number, bodyBytes: number) {
   const args = [
-    ...['--threads', '1', '--connections', `${CONNECTIONS}`, '--duration', `${Math.ceil(forMs / 1000)}s`],
-    ...Object.entries({ Host: host, ...HEADERS }).flatMap(([name, value]) => ['--header', `${name}: ${value}`]),
-    ...['--script', lab.file('summary.lua', SUMMARY), `http://127.0.0.1:${port}/`],
-  ];
+    ['--threads', '1', '--connections', `${CONNECTIONS}`, '--duration', `${Math.ceil(forMs / 1000)}s`],
+    Object.entries({ Host: host, ...HEADERS }).flatMap(([name, value]) => ['--header', `${name}: ${value}`]),
+    ['--script', lab.file('summary.lua', SUMMARY), `http://127.0.0.1:${port}/`],
+  ].flat();
   const { stdout } = await promisify(execFile)(lab.tools.wrk, args);
   const [calls = 0, microseconds = 1, bytes = 0, errors] =
     /RESULT (.*)/.exec(stdout)?.[1]?.split(' ').map(Number) ?? [];

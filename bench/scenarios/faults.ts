@@ -29,7 +29,7 @@ type Contestant = (instances: number[]) => Promise<number>;
 /** How many calls fail or are late after one of three instances takes on the fault. */
 async function spoiltCalls({ lab, scaledMs }: Setting, start: Contestant, fault: string): Promise<number> {
   let lastCalled = 0;
-  let broken: number | undefined;
+  let broken = -1;
   const apps: App[] = [];
   for (const n of [0, 1, 2]) {
     const app = await lab.serve((_, reply) => {

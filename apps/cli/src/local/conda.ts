@@ -1,7 +1,7 @@
 import { execFile } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
-import { accessSync, constants, existsSync, statSync } from 'node:fs';
-import { mkdir, rm, symlink } from 'node:fs/promises';
+import { accessSync, constants, existsSync, lstatSync, statSync, symlinkSync, unlinkSync } from 'node:fs';
+import { mkdir, rm } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { delimiter, join, resolve } from 'node:path';
 import { promisify } from 'node:util';
@@ -57,8 +57,8 @@ export async function condaInstall(spec: string, onInstall?: () => void): Promis
     await mkdir(cacheFolder(), { recursive: true });
     await promisify(execFile)(installer, args, { timeout: INSTALL_LIMIT_MS, maxBuffer: 64 * 1024 * 1024 });
     // A link whose folder was deleted would be in the way.
-    if (!existsSync(link)) await rm(link, { force: true });
-    await symlink(prefix, link);
+    if (lstatSync(link, { throwIfNoEntry: false }) && !existsSync(link)) unlinkSync(link);
+    symlinkSync(prefix, link);
   } catch (error) {
     await rm(prefix, { recursive: true, force: true });
     if (!condaCached(spec)) {

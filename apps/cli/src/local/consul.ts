@@ -1,5 +1,5 @@
 import { execFile } from 'node:child_process';
-import { mkdir, writeFile } from 'node:fs/promises';
+import { mkdir, rm, writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { promisify } from 'node:util';
 import { condaCached, condaInstall, findOnPath } from './conda.ts';
@@ -77,6 +77,8 @@ export async function startConsul(options: ConsulOptions): Promise<LocalConsul> 
   const folder = resolve(options.dataDir);
   await mkdir(folder, { recursive: true, mode: 0o700 });
   const config = await configure(options, folder);
+  // By this file, current versions refuse to start after a week's rest, to protect a cluster that we do not have.
+  await rm(join(config.data_dir, 'server_metadata.json'), { force: true });
   const configFile = join(folder, 'config.json');
   await writeFile(configFile, JSON.stringify(config, null, 2), { mode: 0o600 });
 

@@ -99,12 +99,12 @@ export async function startDemo({ serverUrl, adminToken, dataDir }: DemoOptions)
     const token = readFileSync(join(folder, 'set-up', `${service}.token`), 'utf8');
     const args = [
       join(root, 'apps/agent/dist/ballast-agent.mjs'),
-      ...['--service', service, '--health', '/health', '--advertise', '127.0.0.1'],
-      ...['--data-dir', join(folder, 'agents', id)],
-      ...['app', 'outbound', 'admin', 'inbound'].flatMap((port) => [`--${port}`, at(`${id}/${port}`)]),
-      ...(ingress ? ['--ingress', at('ingress'), '--trusted-proxy', '127.0.0.1/32'] : []),
-      ...agentFlags,
-    ];
+      ['--service', service, '--health', '/health', '--advertise', '127.0.0.1'],
+      ['--data-dir', join(folder, 'agents', id)],
+      ['app', 'outbound', 'admin', 'inbound'].flatMap((port) => [`--${port}`, at(`${id}/${port}`)]),
+      ingress ? ['--ingress', at('ingress'), '--trusted-proxy', '127.0.0.1/32'] : [],
+      agentFlags,
+    ].flat();
     const agent = run(running.agents, `${id}-agent`, args, { BALLAST_URL: serverUrl, BALLAST_TOKEN: token.trim() });
     await agent.waitUntil(() => isOk(`http://${at(`${id}/admin`)}/ready`), START_LIMIT_MS);
   }
