@@ -1,0 +1,19 @@
+FROM node:24-bookworm-slim AS build
+WORKDIR /source
+COPY . .
+RUN npm ci --ignore-scripts && npm run build
+# The image holds what the npm package holds. The optional dependencies are PostgreSQL builds for `ballast up`.
+RUN mkdir /opt/ballast && tar -xzf "$(npm pack --silent | tail -n 1)" -C /opt/ballast --strip-components 1 \
+  && cp package-lock.json /opt/ballast \
+  && cd /opt/ballast && npm pkg delete workspaces devDependencies optionalDependencies scripts \
+  && npm install --omit=dev --ignore-scripts --no-audit --no-fund
+
+FROM node:24-bookworm-slim
+COPY --from=build /opt/ballast /opt/ballast
+RUN ln -s /opt/ballast/bin/ballast.js /usr/local/bin/ballast && install -d -o node -g node /data /secrets /shop
+ENV NODE_ENV=production NEXT_TELEMETRY_DISABLED=1
+USER node
+WORKDIR /data
+EXPOSE 7400
+ENTRYPOINT ["ballast"]
+CMD ["server", "--host", "0.0.0.0"]
