@@ -1,0 +1,85 @@
+import { createHash } from 'node:crypto';
+import { compileOverrides, externalNames, policyConcerns } from '@ballast/shared/protocol/snapshot';
+import type { DocumentName } from '../fleet/agent-record.ts';
+import { type MeshState, policiesOf } from '../mesh/state.ts';
+import type { StateStore } from '../mesh/state-store.ts';
+import { encode } from './link-socket.ts';
+
+/** One document of one service, ready to send. */
+export interface Edition {
+  /** The revision that the message names. */
+  revision: number;
+  /** Equal for editions that differ only in revision and time, so that the second need not be sent. */
+  fingerprint: string;
+  message: Buffer;
+}
+
+export interface Subscriber {
+  /** `edition` is the right one at `revision`. */
+  offer(document: DocumentName, edition: Edition, revision: number): void;
+}
+
+/** Compiles and encodes each service's documents once, however many agents it has. */
+export class Documents {
+  readonly #store: StateStore;
+  readonly #audiences = new Map<string, Set<Subscriber>>();
+  #compiled: { from: MeshState['policies']; externals: Set<string>; editions: Map<string, Edition> } | undefined;
+
+  constructor(store: StateStore) {
+    this.#store = store;
+  }
+
+  subscribe(service: string, subscriber: Subscriber): () => void {
+    const state = this.#store.current;
+    const audience = this.#audiences.get(service) ?? new Set();
+    this.#audiences.set(service, audience.add(subscriber));
+    subscriber.offer('overrides', overridesEdition(state, service), state.revision);
+    subscriber.offer('policies', this.#policiesEdition(state, service), state.revision);
+    return () => {
+      if (!audience.delete(subscriber) || audience.size > 0) return;
+      this.#audiences.delete(service);
+      this.#compiled?.editions.delete(service);
+    };
+  }
+
+  /** Every agent's overrides go out before any policies are compiled. */
+  publish(): void {
+    const state = this.#store.current;
+    for (const document of ['overrides', 'policies'] as const) {
+      for (const [service, audience] of this.#audiences) {
+        const edition =
+          document === 'overrides' ? overridesEdition(state, service) : this.#policiesEdition(state, service);
+        for (const subscriber of audience) subscriber.offer(document, edition, state.revision);
+      }
+    }
+  }
+
+  #policiesEdition(state: MeshState, service: string): Edition {
+    if (this.#compiled?.from !== state.policies) {
+      this.#compiled = { from: state.policies, externals: externalNames(policiesOf(state)), editions: new Map() };
+    }
+    const { externals, editions } = this.#compiled;
+    const edition = editions.get(service) ?? policiesEdition(state, service, externals);
+    editions.set(service, edition);
+    return edition;
+  }
+}
+
+/** Never kept for later: an old `sentAt` would stretch every expiry. */
+function overridesEdition(state: MeshState, service: string): Edition {
+  const overrides = Array.from(state.overrides.values(), (stored) => stored.document);
+  const document = compileOverrides(overrides, service, state.revision, Date.now());
+  const message = encode({ type: 'overrides', document });
+  return { revision: state.revision, fingerprint: JSON.stringify(document.overrides), message };
+}
+
+/** Joins the stored JSON of each policy, which is several times quicker than encoding it again for each service. */
+function policiesEdition({ policies, revision }: MeshState, service: string, externals: Set<string>): Edition {
+  const concerned = [...policies.values()].filter((stored) => policyConcerns(stored.document, service, externals));
+  const list = concerned.map((stored) => stored.text).join();
+  return {
+    revision,
+    fingerprint: createHash('sha256').update(list).digest('base64'),
+    message: Buffer.from(`{"type":"policies","document":{"revision":${revision},"policies":[${list}]}}`),
+  };
+}

@@ -1,0 +1,32 @@
+import { type CircuitReport, OVERFLOW, type Report } from '@ballast/shared/protocol/report';
+import { INGRESS } from '@ballast/shared/protocol/snapshot';
+import type { Circuit } from '../fleet/agent-record.ts';
+
+/** Reports arrive a little early or late, which moves a fixed moment about by this much. */
+const JITTER_MS = 1500;
+
+/** Keeps what an agent of `service` can know: its own calls, its ingress port's, and the calls that it served. */
+export function ownReport(report: Report, service: string): Report {
+  const isOwnCall = (call: { caller: string; service: string }) =>
+    call.caller === service || (call.caller === INGRESS && [service, OVERFLOW].includes(call.service));
+  const series = report.series.flatMap((each) => {
+    if (each.side === 'serving') return [service, OVERFLOW].includes(each.service) ? [{ ...each, service }] : [];
+    if (each.caller === OVERFLOW) return [{ ...each, caller: service }];
+    return isOwnCall(each) ? [each] : [];
+  });
+  return {
+    ...report,
+    series,
+    circuits: report.circuits.filter(isOwnCall),
+    events: report.events.filter((event) => !('caller' in event) || isOwnCall(event)),
+  };
+}
+
+export function toCircuits(reported: CircuitReport[], previous: Circuit[], nowMs: number): Circuit[] {
+  return reported.map(({ trialsInMs, ...circuit }, index) => {
+    if (trialsInMs === undefined) return circuit;
+    const before = previous[index]?.trialsAt ?? -Infinity;
+    const trialsAt = Math.round(nowMs + trialsInMs);
+    return { ...circuit, trialsAt: Math.abs(trialsAt - before) < JITTER_MS ? before : trialsAt };
+  });
+}

@@ -1,0 +1,95 @@
+import type { IncomingMessage, Server, ServerResponse } from 'node:http';
+import { LINK_PATH } from '@ballast/shared/protocol/link';
+import { nodeHTTPRequestHandler } from '@trpc/server/adapters/node-http';
+import { toNodeHandler } from 'better-auth/node';
+import type { Registry } from 'prom-client';
+import { AUTH_PATHS, type Auth, CLIENT_ADDRESS_HEADER } from '../auth/auth.ts';
+import type { Identify } from '../auth/identify.ts';
+import type { Parts } from '../context.ts';
+import type { Gateway } from '../gateway/gateway.ts';
+import { appRouter } from '../router.ts';
+import type { Pages } from './console-pages.ts';
+import { isCrossSite } from './cross-site.ts';
+import { refuseUpgrade, replyJson } from './replies.ts';
+
+const TRPC_PREFIX = '/trpc/';
+/** A policy file may have 10 MiB, and grows as JSON. */
+const MAX_TRPC_BODY_BYTES = 24 * 1024 * 1024;
+const MAX_BATCH_SIZE = 50;
+const MAX_AUTH_BODY_BYTES = 4096;
+const CROSS_SITE = 'Requests from other sites are refused.';
+
+interface Handlers {
+  parts: Parts;
+  auth: Auth;
+  identify: Identify;
+  gateway: Gateway;
+  metrics: Registry;
+  pages: Pages | undefined;
+  isBehindProxy: boolean;
+}
+
+/** Everything that the server answers, on its one port. */
+export function mountRoutes(server: Server, handlers: Handlers): void {
+  const { parts, gateway } = handlers;
+  server.on('request', (request, response) => {
+    route(handlers, request, response).catch((error: unknown) => {
+      parts.log.error({ err: error, path: pathOf(request) }, 'A request failed');
+      if (response.headersSent) response.destroy();
+      else replyJson(response, 500, { message: 'The server failed; its log has the cause.' });
+    });
+  });
+  server.on('upgrade', (request, socket, head) => {
+    socket.on('error', () => socket.destroy());
+    if (pathOf(request) !== LINK_PATH) refuseUpgrade(socket, 404, `Agents connect at ${LINK_PATH}.`);
+    else if (isCrossSite(request.headers, parts.publicUrl)) refuseUpgrade(socket, 403, CROSS_SITE);
+    else void gateway.upgrade(request, socket, head);
+  });
+}
+
+function pathOf({ url = '' }: IncomingMessage): string {
+  return url.split('?', 1)[0] ?? '';
+}
+
+async function route(handlers: Handlers, request: IncomingMessage, response: ServerResponse): Promise<unknown> {
+  const { parts, metrics, pages } = handlers;
+  const path = pathOf(request);
+  response.setHeader('x-content-type-options', 'nosniff');
+  response.setHeader('x-frame-options', 'DENY');
+  response.setHeader('referrer-policy', 'same-origin');
+
+  // It stays 200 while the database is away: a restart would only cost the agents their links.
+  if (path === '/healthz') return replyJson(response, 200, { status: 'ok', revision: parts.state.current.revision });
+  if (path === '/metrics') return response.setHeader('content-type', metrics.contentType).end(await metrics.metrics());
+  if (path.startsWith(TRPC_PREFIX) || AUTH_PATHS.includes(path)) {
+    if (isCrossSite(request.headers, parts.publicUrl)) return replyJson(response, 403, { message: CROSS_SITE });
+    response.setHeader('cache-control', 'no-store');
+    return (AUTH_PATHS.includes(path) ? serveAuth : serveTrpc)(handlers, request, response);
+  }
+  if (pages && !path.startsWith('/api/')) return pages.handle(request, response);
+  return replyJson(response, 404, { message: 'There is nothing at this path.' });
+}
+
+function serveTrpc({ parts, identify }: Handlers, request: IncomingMessage, response: ServerResponse): Promise<void> {
+  // The calls of one batch share one look-up.
+  let actor: ReturnType<Identify> | undefined;
+  return nodeHTTPRequestHandler({
+    router: appRouter,
+    req: request,
+    res: response,
+    path: pathOf(request).slice(TRPC_PREFIX.length),
+    maxBodySize: MAX_TRPC_BODY_BYTES,
+    maxBatchSize: MAX_BATCH_SIZE,
+    createContext: () => ({ ...parts, identify: () => (actor ??= identify(request, response)) }),
+  });
+}
+
+async function serveAuth({ auth, isBehindProxy }: Handlers, request: IncomingMessage, response: ServerResponse) {
+  const { headers, socket } = request;
+  if (headers['transfer-encoding'] || Number(headers['content-length']) > MAX_AUTH_BODY_BYTES) {
+    return replyJson(response, 413, { message: `Send a Content-Length of at most ${MAX_AUTH_BODY_BYTES}.` });
+  }
+  const hops = [isBehindProxy ? headers['x-forwarded-for'] : undefined, socket.remoteAddress];
+  headers[CLIENT_ADDRESS_HEADER] = hops.filter(Boolean).join(', ');
+  return toNodeHandler(auth)(request, response);
+}

@@ -1,0 +1,95 @@
+import { randomUUID } from 'node:crypto';
+import { pino } from 'pino';
+import { createAuth } from './auth/auth.ts';
+import { identifier } from './auth/identify.ts';
+import { createLink } from './auth/sign-in-links.ts';
+import type { Parts } from './context.ts';
+import { openDatabase } from './db/database.ts';
+import { Hints } from './db/hints.ts';
+import { Fleet } from './fleet/fleet.ts';
+import { FleetSync } from './fleet/fleet-sync.ts';
+import { Gateway } from './gateway/gateway.ts';
+import { loadPages } from './http/console-pages.ts';
+import { listen, stopListening } from './http/listen.ts';
+import { mountRoutes } from './http/routes.ts';
+import { StateStore } from './mesh/state-store.ts';
+import { createMetrics } from './metrics.ts';
+import { EventLog } from './modules/events/event-log.ts';
+import { openCatalog } from './modules/services/catalog.ts';
+import { checkSettings, type ServerSettings } from './settings.ts';
+import { TrafficReader } from './telemetry/reader.ts';
+import { Recorder } from './telemetry/recorder.ts';
+import { trafficViews } from './telemetry/traffic-view.ts';
+import { startWorkers } from './workers.ts';
+
+export type { ServerSettings };
+
+export interface RunningServer {
+  /** Where it listens. */
+  url: string;
+  hasAdmin(): Promise<boolean>;
+  /** A one-time link that signs in the first admin, and creates that user if there is none. */
+  createSignInLink(): Promise<string>;
+  close(): Promise<void>;
+}
+
+type OnClose = (step: () => unknown) => void;
+
+/** Resolves once the server can serve. Otherwise it rejects with one line, and leaves nothing running. */
+export async function startServer(settings: ServerSettings): Promise<RunningServer> {
+  const steps: (() => unknown)[] = [];
+  let closing: Promise<void> | undefined;
+  const undo = async () => {
+    for (const step of steps.toReversed()) await step();
+  };
+  try {
+    return { ...(await assemble(settings, (step) => steps.push(step))), close: () => (closing ??= undo()) };
+  } catch (error) {
+    await undo();
+    throw error;
+  }
+}
+
+async function assemble(settings: ServerSettings, onClose: OnClose): Promise<Omit<RunningServer, 'close'>> {
+  checkSettings(settings);
+  const { registry, secret, demoUrl, trustedProxies = [], log = pino() } = settings;
+  const serverId = randomUUID();
+
+  const db = await openDatabase(settings.databaseUrl);
+  onClose(() => db.close());
+  const hints = new Hints(db, serverId, log);
+  onClose(() => hints.close());
+  const catalog = openCatalog(registry, process.env, log);
+  onClose(() => catalog.close());
+  const pages = settings.consoleDir ? await loadPages(settings.consoleDir) : undefined;
+  onClose(() => pages?.close());
+
+  const state = new StateStore(db);
+  const fleet = new Fleet(serverId);
+  const fleetSync = new FleetSync(db, fleet, hints);
+  const [mesh] = await Promise.all([db.prisma.mesh.findFirstOrThrow(), state.refresh(), fleetSync.run()]);
+  const recorder = new Recorder(db, serverId, Date.now());
+  const events = new EventLog(db, log);
+  const gateway = new Gateway({ db, state, log, fleet, registry, recorder, events });
+  onClose(startWorkers({ db, log, hints, state, fleet, fleetSync, gateway, recorder, events }));
+  onClose(() => gateway.close());
+
+  const { server, url } = await listen(settings.host, settings.port);
+  // A link counts among the server's connections, so the two close together.
+  onClose(() => Promise.all([stopListening(server), gateway.close()]));
+  const publicUrl = new URL(settings.publicUrl || url).origin;
+  const traffic = new TrafficReader(db);
+  const edges = trafficViews(traffic);
+  const parts: Parts = { db, hints, log, state, fleet, catalog, traffic, edges, registry, publicUrl, demoUrl };
+  const auth = createAuth({ db, log, secret, publicUrl, meshId: mesh.id, trustedProxies });
+  const identify = identifier(db, auth, settings.adminToken);
+  const metrics = createMetrics(parts, gateway);
+  mountRoutes(server, { parts, auth, identify, gateway, metrics, pages, isBehindProxy: trustedProxies.length > 0 });
+  log.info({ url, registry: registry.type, revision: state.current.revision }, 'The server is ready');
+
+  return {
+    url,
+    hasAdmin: async () => (await db.prisma.user.count({ where: { role: 'admin' } })) > 0,
+    createSignInLink: async () => (await createLink(db.prisma, publicUrl, {})).url,
+  };
+}

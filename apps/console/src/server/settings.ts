@@ -1,0 +1,36 @@
+import type { RegistryChoice } from '@ballast/shared/protocol/link';
+import type { Logger } from 'pino';
+
+const MIN_SECRET_LENGTH = 16;
+
+export interface ServerSettings {
+  databaseUrl: string;
+  host: string;
+  /** 0 takes a free one. */
+  port: number;
+  /** Signs sessions. All servers of a mesh need the same. */
+  secret: string;
+  /** Where people reach the console, if not at `host` and `port`. With https, cookies are marked Secure. */
+  publicUrl?: string;
+  /** Accepted as an admin API token. */
+  adminToken?: string;
+  /** Addresses or CIDR ranges of proxies whose `x-forwarded-for` is believed. */
+  trustedProxies?: string[];
+  registry: RegistryChoice;
+  /** Next's folder. Without it the server has only its API. */
+  consoleDir?: string;
+  demoUrl?: string;
+  /** By default, JSON lines on standard output. */
+  log?: Logger;
+}
+
+export function checkSettings({ secret, publicUrl }: ServerSettings): void {
+  if (secret.length < MIN_SECRET_LENGTH) {
+    throw new Error(`BALLAST_SECRET must have at least ${MIN_SECRET_LENGTH} characters. Try \`openssl rand -hex 32\`.`);
+  }
+  if (publicUrl && !(/^https?:\/\/[^/?#@]+\/?$/.test(publicUrl) && URL.canParse(publicUrl))) {
+    throw new Error(
+      `The public URL must be an address with no path, such as https://ballast.example, not ${publicUrl}`,
+    );
+  }
+}
