@@ -1,0 +1,29 @@
+import { parseDuration } from '@ballast/shared/time/duration';
+import { InvalidArgumentError, Option } from 'commander';
+
+export const DEFAULT_PORT = 7400;
+
+export function portOption(): Option {
+  return new Option('--port <port>', 'the port of the console and the API').default(DEFAULT_PORT).argParser((text) => {
+    const port = /^\d+$/.test(text) ? Number(text) : 0;
+    if (port < 1 || port > 65_535) throw new InvalidArgumentError('Give a port from 1 to 65535.');
+    return port;
+  });
+}
+
+/** An option whose value is in milliseconds. */
+export function durationOption(flag: string, help: string): Option {
+  return new Option(`${flag} <duration>`, help).argParser((text) => {
+    const ms = Math.round(parseDuration(text) ?? 0);
+    if (ms < 1) throw new InvalidArgumentError('Give a duration with a unit, up to 366d, such as 30s, 15m or 2h.');
+    return ms;
+  });
+}
+
+export function reasonOption(): Option {
+  return new Option('--reason <text>', 'why, for the audit log');
+}
+
+export function examples(...lines: string[]): string {
+  return `\nExamples:\n${lines.map((line) => `  ${line}`).join('\n')}`;
+}

@@ -1,0 +1,41 @@
+import { Argument, type Command } from 'commander';
+import { durationOption, examples, reasonOption } from '../arguments.ts';
+import { change } from '../change.ts';
+import { UsageError } from '../errors.ts';
+
+interface Options {
+  caller?: string;
+  partition?: string;
+  for?: number;
+  ramp?: number;
+  reason?: string;
+}
+
+export function addBreaker(program: Command): void {
+  program
+    .command('breaker')
+    .summary('force a breaker open or closed, or reset it')
+    .description(
+      'Open blocks calls. Close switches the protection off. Reset drops both, and returns to automatic, closed.',
+    )
+    .addArgument(new Argument('<action>', 'what to do').choices(['open', 'close', 'reset']))
+    .argument('<service>', 'the service being called')
+    .option('--caller <name>', 'only calls from this service')
+    .option('--partition <key>', 'only this partition, such as one shard')
+    .addOption(durationOption('--for', 'open, close: end after this long (default: until reset)'))
+    .addOption(durationOption('--ramp', 'reset: bring traffic back over this long'))
+    .addOption(reasonOption())
+    .addHelpText(
+      'after',
+      examples('ballast breaker open payments --partition eu-2 --for 30m', 'ballast breaker reset payments --ramp 30s'),
+    )
+    .action((action: 'open' | 'close' | 'reset', service: string, options: Options, command: Command) => {
+      const { caller, partition, for: forMs, ramp: rampMs, reason } = options;
+      if (action === 'reset' && forMs)
+        throw new UsageError('--for goes with open or close. For a gradual reset, use --ramp.');
+      if (action !== 'reset' && rampMs) throw new UsageError(`--ramp goes with reset, not with ${action}.`);
+      return change(command, (api) =>
+        api.breakers.set.mutate({ service, action, caller, partition, forMs, rampMs, reason }),
+      );
+    });
+}

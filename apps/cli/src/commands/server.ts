@@ -1,0 +1,85 @@
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import { examples, portOption } from '../arguments.ts';
+import { CONSOLE_DIR, loadServer } from '../artefacts.ts';
+import { checkPort } from '../local/check-port.ts';
+import { type Lifetime, untilStopped } from '../local/until-stopped.ts';
+import { print } from '../output.ts';
+
+const ENVIRONMENT = `
+Environment:
+  DATABASE_URL         required: postgresql://USER:PASSWORD@HOST/DATABASE
+  BALLAST_SECRET       required: signs sessions; the same on every server
+  BALLAST_ADMIN_TOKEN  accepted as an admin API token, for automation
+  CONSUL_HTTP_ADDR     with CONSUL_HTTP_TOKEN and Consul's other usual variables`;
+
+interface Options {
+  host: string;
+  port: number;
+  publicUrl?: string;
+  registry: 'consul' | 'embedded';
+  trustedProxy?: string[];
+  signInLink?: boolean;
+}
+
+export function addServer(program: Command): void {
+  program
+    .command('server')
+    .summary('run the server on your own PostgreSQL and Consul')
+    .description('Runs the console, the API and the agents’ gateway on one port. Logs go to standard error.')
+    .option('--host <host>', 'the address to listen on', '127.0.0.1')
+    .addOption(portOption())
+    .addOption(
+      new Option('--public-url <url>', 'the address that browsers use').env('BALLAST_PUBLIC_URL').argParser(origin),
+    )
+    .addOption(
+      new Option('--registry <type>', 'where instances are listed')
+        .choices(['consul', 'embedded'])
+        .default('consul')
+        .env('BALLAST_REGISTRY'),
+    )
+    .addOption(
+      new Option('--trusted-proxy <cidr...>', 'proxies whose x-forwarded-for is believed').env('BALLAST_TRUSTED_PROXY'),
+    )
+    .option('--sign-in-link', 'print a sign-in link for the first admin, even if there is one already')
+    .addHelpText('after', ENVIRONMENT)
+    .addHelpText('after', examples('ballast server --host 0.0.0.0 --public-url https://mesh.example'))
+    .action((options: Options, command: Command) => untilStopped((lifetime) => serve(options, command, lifetime)));
+}
+
+function origin(text: string): string | undefined {
+  if (text === '') return undefined;
+  if (/^https?:\/\/[^/@?#]+\/?$/i.test(text) && URL.canParse(text)) return new URL(text).origin;
+  throw new InvalidArgumentError('Give an address with no path, such as https://mesh.example.');
+}
+
+async function serve(options: Options, command: Command, { onStop }: Lifetime): Promise<void> {
+  const { DATABASE_URL: databaseUrl, BALLAST_SECRET: secret, BALLAST_ADMIN_TOKEN: adminToken } = process.env;
+  if (!databaseUrl) {
+    throw new Error(
+      'Set DATABASE_URL to postgresql://USER:PASSWORD@HOST/DATABASE, or use `ballast up`, which runs its own.',
+    );
+  }
+  if (!secret) throw new Error('Set BALLAST_SECRET, the same on every server. `openssl rand -hex 32` makes one.');
+  const { host, port, publicUrl } = options;
+  await checkPort(host, port);
+
+  const [{ startServer }, { default: pino }] = await Promise.all([loadServer(), import('pino')]);
+  const server = await startServer({
+    databaseUrl,
+    host,
+    port,
+    secret,
+    publicUrl,
+    adminToken: adminToken || undefined,
+    registry: { type: options.registry === 'consul' ? 'own' : 'embedded' },
+    consoleDir: CONSOLE_DIR,
+    trustedProxies: options.trustedProxy?.flatMap((list) => list.split(/[\s,]+/)).filter(Boolean),
+    log: pino(process.stderr),
+  });
+  onStop(() => server.close());
+
+  // Output ends up in logs, so a link appears unasked only while nobody else could let the first admin in.
+  const signInLink = options.signInLink || !(await server.hasAdmin()) ? await server.createSignInLink() : undefined;
+  const invitation = signInLink ? `\nSign in as the first admin (works once): ${signInLink}` : '';
+  print(command, { url: server.url, signInLink }, `Ballast is serving at ${server.url}${invitation}`);
+}

@@ -1,0 +1,36 @@
+import { once } from 'node:events';
+import { messageOf } from '../errors.ts';
+
+const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
+const STEP_LIMIT_MS = 30_000;
+
+export interface Lifetime {
+  /** Aborted by Ctrl-C. A start checks it between its steps. */
+  signal: AbortSignal;
+  /** What is registered last stops first. */
+  onStop(this: void, stop: () => unknown): void;
+}
+
+/** Runs `start`, waits for a signal, and then stops whatever was started, also if the start failed or was cut short. */
+export async function untilStopped(start: (lifetime: Lifetime) => Promise<void>): Promise<void> {
+  const controller = new AbortController();
+  const { signal } = controller;
+  // One Ctrl-C arrives twice under npm, from the terminal and passed on, so a second signal must not mean "hurry".
+  for (const name of SIGNALS) process.on(name, () => controller.abort());
+  // After a hang-up or `| head` nobody reads, and the children must still be stopped in order.
+  for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
+
+  const stops: (() => unknown)[] = [];
+  try {
+    await start({ signal, onStop: (stop) => stops.unshift(stop) });
+    if (!signal.aborted) await once(signal, 'abort');
+  } catch (error) {
+    if (!signal.aborted) throw error;
+  } finally {
+    if (signal.aborted) console.error('\nStopping…');
+    for (const stop of stops) {
+      const limit = once(AbortSignal.timeout(STEP_LIMIT_MS), 'abort');
+      await Promise.race([(async () => stop())(), limit]).catch((error) => console.error(messageOf(error)));
+    }
+  }
+}

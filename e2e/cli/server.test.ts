@@ -1,0 +1,44 @@
+import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { unusedPort } from '../../apps/cli/src/local/stable-ports.ts';
+import { startTestPostgres } from '../../apps/cli/src/local/testing/test-postgres.ts';
+import { runBallast, spawnBallast } from '../harness/ballast.ts';
+
+const SETTINGS = { BALLAST_SECRET: 's'.repeat(40), BALLAST_ADMIN_TOKEN: 't'.repeat(40) };
+
+let postgres;
+beforeAll(async () => {
+  postgres = await startTestPostgres();
+});
+afterAll(() => postgres.stop());
+
+async function spawnServer(databaseUrl) {
+  const port = await unusedPort();
+  const server = spawnBallast(['server', '--port', String(port), '--registry', 'embedded'], {
+    env: { ...SETTINGS, DATABASE_URL: databaseUrl },
+  });
+  onTestFinished(() => server.stop());
+  return { ...server, url: `http://127.0.0.1:${port}` };
+}
+
+test('serves on a given database, takes the admin token, and stops on SIGTERM', async () => {
+  const server = await spawnServer(await postgres.createDatabase());
+  await server.until('the sign-in link', () => server.output.stdout.includes(`${server.url}/sign-in`));
+  expect((await fetch(`${server.url}/healthz`)).status).toBe(200);
+
+  const status = (token) => runBallast(['status'], { env: { BALLAST_URL: server.url, BALLAST_TOKEN: token } });
+  expect(await status(SETTINGS.BALLAST_ADMIN_TOKEN)).toMatchObject({
+    code: 0,
+    stdout: expect.stringContaining('No services'),
+  });
+  expect(await status(undefined)).toMatchObject({ code: 1, stderr: expect.stringContaining('Set BALLAST_TOKEN') });
+  expect((await server.stop()).code).toBe(0);
+});
+
+test('a database that refuses it gives one line, without the password', async () => {
+  const url = new URL(await postgres.createDatabase());
+  url.password = 'not-the-password';
+  const { code, stderr } = await (await spawnServer(url.href)).exited;
+  expect(code).toBe(1);
+  expect(stderr).toMatch(/^error: .*DATABASE_URL.*\n$/);
+  expect(stderr).not.toContain(url.password);
+});

@@ -1,0 +1,45 @@
+import { spawnSync } from 'node:child_process';
+import { existsSync } from 'node:fs';
+import { loadTypeScript } from './load-typescript.mjs';
+import { run } from './workspace.mjs';
+
+/** Each Debian package, with a shell test that passes once the machine has what it gives. */
+const DEBIAN_PACKAGES = {
+  chromium: 'command -v chromium || command -v chromium-browser || command -v google-chrome',
+  git: 'command -v git',
+  gunicorn: '/usr/bin/python3 -c "import gunicorn"',
+  'postgresql-client': 'command -v psql',
+  procps: 'command -v ps',
+  'python3-httpbin': '/usr/bin/python3 -c "import httpbin"',
+};
+
+const missingPackages = () =>
+  Object.entries(DEBIAN_PACKAGES)
+    .filter(([, probe]) => spawnSync('/bin/sh', ['-c', probe]).status !== 0)
+    .map(([name]) => name);
+
+/** Gets the programs that tests run, and returns a line of advice for each that it could not get. */
+export async function getTestTools() {
+  let missing = missingPackages();
+  if (missing.length > 0 && process.getuid?.() === 0 && existsSync('/usr/bin/apt-get')) {
+    console.error(`Installing ${missing.join(', ')}…`);
+    run('apt-get', ['update', '-qq']);
+    run('apt-get', ['install', '-y', '-qq', '--no-install-recommends', ...missing], {
+      DEBIAN_FRONTEND: 'noninteractive',
+    });
+    missing = missingPackages();
+  }
+  if (missing.includes('chromium') && (process.env.CHROMIUM_PATH || run('playwright', ['install', 'chromium']))) {
+    missing = missing.filter((name) => name !== 'chromium');
+  }
+  const advice = missing.length > 0 ? [`Tests need these; on Debian: sudo apt-get install ${missing.join(' ')}`] : [];
+  if (!(await getConsul())) advice.push('Tests need Consul: put consul on PATH, or install micromamba or conda.');
+  return advice;
+}
+
+async function getConsul() {
+  /** @type {typeof import('../apps/cli/src/local/consul.ts')} */
+  const { findConsul } = await loadTypeScript('apps/cli/src/local/consul.ts', 'scripts/dist');
+  const onInstall = () => console.error('Installing Consul from conda-forge, once…');
+  return findConsul({ install: true, onInstall }).catch((error) => console.error(error.message));
+}
