@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { reason, text } from '../../inputs.ts';
 import { runCommand } from '../../mesh/command.ts';
-import { operator, router, viewer } from '../../trpc.ts';
+import { operator, viewer } from '../../trpc.ts';
 import { applyPolicies, MAX_POLICIES, parseDocuments, removePolicy } from './commands.ts';
 import { listPolicies } from './queries.ts';
 
@@ -21,7 +21,8 @@ const applying = z
     'No policies were given, so pruning would remove them all. Remove the last ones by name.',
   );
 
-export const policiesRouter = router({
+/** A plain record: `router()` reserves the name `apply`, which is ambiguous only as the last step of a call. */
+export const policiesRouter = {
   list: viewer.query(({ ctx }) => listPolicies(ctx)),
 
   /** All or nothing. Invalid documents give a BAD_REQUEST with `data.problems`; a stale version gives a CONFLICT. */
@@ -35,4 +36,4 @@ export const policiesRouter = router({
     .mutation(({ ctx, input }) =>
       runCommand(ctx, input.reason, removePolicy(input.kind, input.name, input.expectedVersion)),
     ),
-});
+};
