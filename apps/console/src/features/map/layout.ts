@@ -1,8 +1,9 @@
 import { Graph, layout } from '@dagrejs/dagre';
 
 /** Boxes have fixed sizes whatever they show, so that live figures and marks never move the map. */
-export const NODE_SIZE = { width: 148, height: 60 };
-export const LABEL_SIZE = { width: 104, height: 38 };
+export const NODE_SIZE = { width: 176, height: 56 };
+export const LABEL_SIZE = { width: 112, height: 38 };
+const ARROW_LENGTH = 7;
 
 export interface Point {
   x: number;
@@ -17,6 +18,8 @@ export interface Link {
 export interface Route {
   /** SVG path data. */
   path: string;
+  /** The SVG transform that puts a downward arrowhead at the path's end. */
+  arrow: string;
   labelCentre: Point;
 }
 
@@ -31,35 +34,37 @@ export interface MapLayout {
 
 export const linkId = ({ caller, service }: Link): string => `${caller}>${service}`;
 
-/** Level at every point, so that a line passes straight through its label. */
+/** Upright at every point, so that a line passes straight through its label. */
 function curveThrough(points: Point[]): string {
   const segments = points.map(({ x, y }, index) => {
     const previous = points[index - 1];
     if (!previous) return `M${x},${y}`;
-    const middleX = (previous.x + x) / 2;
-    return `C${middleX},${previous.y} ${middleX},${y} ${x},${y}`;
+    const middleY = (previous.y + y) / 2;
+    return `C${previous.x},${middleY} ${x},${middleY} ${x},${y}`;
   });
   return segments.join(' ');
 }
 
-/** Leaves and enters boxes at their sides, and runs level across each column that it passes. */
+/** Lines fan out along a box's top and bottom, and run upright across each row that they pass. */
 function routeBetween(from: Point, to: Point, bends: Point[], labelCentre: Point): Route {
   const side = (centre: Point, towards: Point) => ({
-    x: centre.x + (Math.sign(towards.x - centre.x) * NODE_SIZE.width) / 2,
-    y: centre.y,
+    x: centre.x + Math.tanh((towards.x - centre.x) / NODE_SIZE.width) * NODE_SIZE.width * 0.35,
+    y: centre.y + (Math.sign(towards.y - centre.y) * NODE_SIZE.height) / 2,
   });
-  const halfLabel = (Math.sign(to.x - from.x) * LABEL_SIZE.width) / 2;
+  const halfLabel = (Math.sign(to.y - from.y) * LABEL_SIZE.height) / 2;
   const across = bends.flatMap(({ x, y }) => [
-    { x: x - halfLabel, y },
-    { x: x + halfLabel, y },
+    { x, y: y - halfLabel },
+    { x, y: y + halfLabel },
   ]);
-  const points = [side(from, bends[0] ?? to), ...across, side(to, bends.at(-1) ?? from)];
-  return { path: curveThrough(points), labelCentre };
+  const end = side(to, bends.at(-1) ?? from);
+  const arrowBase = { x: end.x, y: end.y - Math.sign(halfLabel) * ARROW_LENGTH };
+  const arrow = `translate(${end.x} ${end.y}) rotate(${to.y < from.y ? 180 : 0})`;
+  return { path: curveThrough([side(from, bends[0] ?? to), ...across, arrowBase]), arrow, labelCentre };
 }
 
-/** Callers on the left. Dagre reserves room for each label, so none overlap. The input's order does not matter. */
+/** Callers above what they call. Dagre reserves room for each label, so none overlap. The input's order does not matter. */
 export function layOut(services: string[], links: Link[]): MapLayout {
-  const graph = new Graph().setGraph({ rankdir: 'LR', nodesep: 34, edgesep: 22, ranksep: 76 });
+  const graph = new Graph().setGraph({ rankdir: 'TB', nodesep: 28, edgesep: 20, ranksep: 84 });
   for (const service of services.toSorted()) graph.setNode(service, { ...NODE_SIZE });
   for (const link of links.toSorted((a, b) => linkId(a).localeCompare(linkId(b)))) {
     graph.setEdge(link.caller, link.service, { ...LABEL_SIZE, labelpos: 'c' });

@@ -1,0 +1,1 @@
+export { BreakersPage as default } from '../../../features/breakers/breakers-page.tsx';

@@ -1,0 +1,1 @@
+export { EditPolicyPage as default } from '../../../../../features/policies/edit-policy-page.tsx';

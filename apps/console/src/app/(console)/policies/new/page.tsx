@@ -1,0 +1,1 @@
+export { NewPolicyPage as default } from '../../../../features/policies/new-policy-page.tsx';

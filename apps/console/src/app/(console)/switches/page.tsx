@@ -1,0 +1,1 @@
+export { SwitchesPage as default } from '../../../features/switches/switches-page.tsx';

@@ -1,0 +1,44 @@
+import { keepPreviousData, MutationCache, QueryClient, QueryClientProvider } from '@tanstack/react-query';
+import { createTRPCClient, httpLink } from '@trpc/client';
+import { type ReactNode, useState } from 'react';
+import type { AppRouter } from '../../server/router.ts';
+import { TRPCProvider } from './trpc.ts';
+
+const POLL_MS = 1000;
+/** Well above the five seconds for which a command waits for the agents. */
+const TIMEOUT_MS = 20_000;
+
+async function fetchInTime(url: RequestInfo | URL, init?: RequestInit): Promise<Response> {
+  const response = await fetch(url, { ...init, signal: AbortSignal.timeout(TIMEOUT_MS) }).catch(() => undefined);
+  // A proxy in front of a server that is away answers with a page of its own.
+  if (response?.headers.get('content-type')?.includes('json')) return response;
+  const advice = init?.method === 'POST' ? ' Once it is back, the audit log shows whether the change was made.' : '';
+  throw new Error(`The server does not answer.${advice}`);
+}
+
+/** Every query is live: it is asked again each second while the tab is visible, whether or not it last failed. */
+function createQueryClient(): QueryClient {
+  const queryClient: QueryClient = new QueryClient({
+    // The browser's idea of being offline says nothing about a server on loopback or a private network.
+    defaultOptions: {
+      queries: { refetchInterval: POLL_MS, retry: false, networkMode: 'always', placeholderData: keepPreviousData },
+      mutations: { networkMode: 'always' },
+    },
+    mutationCache: new MutationCache({ onSettled: () => queryClient.invalidateQueries() }),
+  });
+  return queryClient;
+}
+
+export function ApiProvider({ children }: { children: ReactNode }) {
+  const [queryClient] = useState(createQueryClient);
+  const [client] = useState(() =>
+    createTRPCClient<AppRouter>({ links: [httpLink({ url: '/trpc', fetch: fetchInTime })] }),
+  );
+  return (
+    <QueryClientProvider client={queryClient}>
+      <TRPCProvider trpcClient={client} queryClient={queryClient}>
+        {children}
+      </TRPCProvider>
+    </QueryClientProvider>
+  );
+}

@@ -1,0 +1,45 @@
+import { useQuery } from '@tanstack/react-query';
+import { clsx } from 'clsx';
+import { Timestamp } from '../../ui/time.tsx';
+import { TONE_CLASS, type Tone } from '../../ui/tone.ts';
+import { Loaded } from '../api/loaded.tsx';
+import { type Outputs, useTRPC } from '../api/trpc.ts';
+
+type MeshEvent = Outputs['events']['list']['items'][number];
+
+interface Props {
+  service?: string;
+  type?: MeshEvent['type'];
+  limit: number;
+  empty: string;
+}
+
+function toneOf({ detail }: MeshEvent): Tone {
+  if (detail.type === 'breaker') return ({ closed: 'good', open: 'refused', 'half-open': 'warn' } as const)[detail.to];
+  return detail.type === 'refused' ? 'bad' : 'warn';
+}
+
+/** What agents did by themselves, newest first. */
+export function EventList({ empty, ...filters }: Props) {
+  const events = useQuery(useTRPC().events.list.queryOptions(filters));
+  return (
+    <Loaded query={events}>
+      {({ items }) => (
+        <ol className="card divide-y text-[13px]">
+          {items.length === 0 && <li className="p-3 text-muted">{empty}</li>}
+          {items.map((event) => (
+            <li key={event.id} className={clsx('flex gap-2.5 px-3 py-2', TONE_CLASS[toneOf(event)])}>
+              <span className="mt-1.5 size-2 shrink-0 rounded-full bg-(--tone)" />
+              <div className="wrap-anywhere flex min-w-0 grow flex-wrap items-baseline justify-between gap-x-4">
+                <p>{event.summary}</p>
+                <p className="text-xs text-muted">
+                  on {event.instance} · <Timestamp at={event.at} />
+                </p>
+              </div>
+            </li>
+          ))}
+        </ol>
+      )}
+    </Loaded>
+  );
+}

@@ -1,0 +1,94 @@
+'use client';
+import { useQuery } from '@tanstack/react-query';
+import { useUrlParam } from '../../ui/use-url-param.ts';
+import { Loaded } from '../api/loaded.tsx';
+import { type Outputs, useTRPC } from '../api/trpc.ts';
+import { NoServices } from '../services/no-services.tsx';
+import type { Condition } from '../traffic/condition.ts';
+import { usePeriod } from '../traffic/period.tsx';
+import { Stroke } from './call-edge.tsx';
+import { MapCanvas } from './map-canvas.tsx';
+import { OverviewPanel } from './overview-panel.tsx';
+import { ServicePanel } from './service-panel.tsx';
+import { REMEMBERED_MS, topologyOf } from './topology.ts';
+
+type MapData = Outputs['map']['get'];
+
+const TOPOLOGY_POLL_MS = 4000;
+
+const LEGEND: [Condition, string][] = [
+  ['well', 'Succeeding'],
+  ['failing', 'Service failing'],
+  ['refused', 'Refused by the mesh'],
+  ['answered', 'Answered by a switch'],
+  ['idle', 'Idle'],
+];
+
+export function MapPage() {
+  const trpc = useTRPC();
+  const { windowMs, picker } = usePeriod('10s');
+  const live = useQuery(trpc.map.get.queryOptions({ windowMs }));
+  const earlier = useQuery(
+    trpc.map.get.queryOptions({ windowMs: REMEMBERED_MS }, { refetchInterval: TOPOLOGY_POLL_MS }),
+  );
+  const [selected, select] = useUrlParam('service');
+  const service = live.data && topologyOf(live.data, earlier.data).services.find(({ name }) => name === selected);
+
+  return (
+    <div className="flex grow max-lg:flex-col lg:min-h-0">
+      <title>Map · Ballast</title>
+      <div className="flex min-w-0 grow flex-col">
+        <header className="flex flex-wrap items-center justify-between gap-2 px-4 pt-4 md:px-6">
+          <h1 className="text-2xl font-semibold tracking-tight">Map</h1>
+          {picker}
+        </header>
+        <Loaded query={live}>
+          {(data) =>
+            earlier.isFetched && <MapBody live={data} earlier={earlier.data} selected={selected} onSelect={select} />
+          }
+        </Loaded>
+      </div>
+      {service ? (
+        <ServicePanel key={service.name} service={service} edges={live.data?.edges ?? []} onSelect={select} />
+      ) : (
+        live.data && live.data.nodes.length > 0 && <OverviewPanel services={live.data.nodes} onSelect={select} />
+      )}
+    </div>
+  );
+}
+
+interface BodyProps {
+  live: MapData;
+  earlier: MapData | undefined;
+  selected: string;
+  onSelect: (service: string) => void;
+}
+
+function MapBody({ live, earlier, ...selection }: BodyProps) {
+  const topology = topologyOf(live, earlier);
+  if (topology.services.length === 0) {
+    return (
+      <div className="p-4 md:p-6">
+        <NoServices />
+      </div>
+    );
+  }
+  return (
+    <>
+      <div className="h-[60dvh] lg:h-auto lg:min-h-0 lg:grow">
+        <MapCanvas {...topology} edges={live.edges} {...selection} />
+      </div>
+      <ul aria-label="Legend" className="flex flex-wrap gap-x-4 gap-y-1 px-4 py-3 text-xs text-muted md:px-6">
+        {LEGEND.map(([condition, meaning]) => (
+          <li key={condition} className="flex items-center gap-1.5">
+            <svg width="22" height="4" aria-hidden>
+              <Stroke path="M0,2H22" condition={condition} />
+            </svg>
+            {meaning}
+          </li>
+        ))}
+        <li className="ml-auto">Labels: success, rate · p99</li>
+      </ul>
+    </>
+  );
+}

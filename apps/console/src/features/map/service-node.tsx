@@ -1,0 +1,50 @@
+import { Handle, type Node, type NodeProps, Position } from '@xyflow/react';
+import { clsx } from 'clsx';
+import { ToggleRight } from 'lucide-react';
+import { Badge } from '../../ui/badge.tsx';
+import { TONE_CLASS } from '../../ui/tone.ts';
+import type { Service } from '../api/trpc.ts';
+import { BreakerBadge } from '../breakers/breaker-badge.tsx';
+import { healthLook } from '../services/service-status.tsx';
+
+export type ServiceNodeType = Node<{ service: Service; isSelected: boolean; onSelect: () => void }, 'service'>;
+
+export function ServiceNode({ data: { service, isSelected, onSelect } }: NodeProps<ServiceNodeType>) {
+  const { tone, icon: Icon, text } = healthLook(service);
+  return (
+    <>
+      <Handle type="target" position={Position.Top} className="invisible" />
+      <button
+        type="button"
+        aria-pressed={isSelected}
+        onClick={onSelect}
+        className={clsx(
+          'card pointer-events-auto relative flex size-full items-center gap-2.5 px-3 text-left shadow-sm',
+          'hover:border-accent aria-pressed:border-accent aria-pressed:ring-3 aria-pressed:ring-accent/30',
+          TONE_CLASS[tone],
+          tone === 'bad' || tone === 'warn' ? 'border-(--tone)' : 'border-rule/60',
+          service.kind !== 'meshed' && 'border-dashed',
+        )}
+      >
+        <span className="tinted grid size-8 shrink-0 place-items-center rounded-full">
+          <Icon className="size-4.5" />
+        </span>
+        <span className="min-w-0">
+          <span title={service.name} className="block truncate text-[15px] leading-5 font-semibold">
+            {service.name}
+          </span>{' '}
+          <span className="block truncate text-xs text-muted">{text}</span>
+        </span>{' '}
+        <span className="absolute -right-2 -bottom-3.5 flex gap-1 *:ring-1 *:ring-current/40">
+          {service.breaker !== 'closed' && <BreakerBadge state={service.breaker} spelledOut />}
+          {service.activeSwitches.length > 0 && (
+            <Badge tone="accent" icon={ToggleRight}>
+              Switch on
+            </Badge>
+          )}
+        </span>
+      </button>
+      <Handle type="source" position={Position.Bottom} className="invisible" />
+    </>
+  );
+}

@@ -1,0 +1,39 @@
+import { useQuery } from '@tanstack/react-query';
+import { Hand } from 'lucide-react';
+import { Button } from '../../ui/button.tsx';
+import { useCanOperate } from '../api/session.ts';
+import { useTRPC } from '../api/trpc.ts';
+import { Ownership } from './ownership.tsx';
+import { useOverrides } from './use-overrides.ts';
+
+/** On every page, so that nothing that an operator holds in place is forgotten. */
+export function OverridesBanner() {
+  const { data: overrides = [] } = useQuery(useTRPC().overrides.list.queryOptions());
+  const { changeAtOnce } = useOverrides();
+  const canOperate = useCanOperate();
+  if (overrides.length === 0) return null;
+  return (
+    <section
+      aria-label="Active overrides"
+      tabIndex={0}
+      className="tinted tone-accent max-h-36 shrink-0 overflow-y-auto border-b px-4 py-1 -outline-offset-2"
+    >
+      <ul>
+        {overrides.map((override) => (
+          <li key={override.key} className="flex min-h-9 items-center gap-2 py-0.5 text-[13px]">
+            <Hand className="size-4 shrink-0" />
+            <p className="min-w-0 grow">
+              <strong className="wrap-anywhere font-semibold">{override.summary}</strong>{' '}
+              <Ownership override={override} />
+            </p>
+            {canOperate && (
+              <Button aria-label={`Clear: ${override.summary}`} onClick={() => changeAtOnce({ clear: override })}>
+                Clear
+              </Button>
+            )}
+          </li>
+        ))}
+      </ul>
+    </section>
+  );
+}

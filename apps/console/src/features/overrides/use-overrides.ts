@@ -1,0 +1,82 @@
+import { type Override, overrideKey } from '@ballast/shared/protocol/overrides';
+import { useMutation } from '@tanstack/react-query';
+import { useToast } from '../../ui/toast.tsx';
+import { rolloutToast } from '../api/rollout-toast.ts';
+import { type ActiveOverride, type CommandResult, useTRPCClient } from '../api/trpc.ts';
+
+type Client = ReturnType<typeof useTRPCClient>;
+export type Setting = Exclude<Override, { type: 'breaker-reset' }>;
+
+/** Puts an override in place or clears it. Clearing a breaker's is a reset, which may ramp. */
+export type Order = { reason?: string } & ({ set: Setting; forMs?: number } | { clear: Setting; rampMs?: number });
+
+function send(client: Client, order: Order): Promise<CommandResult> {
+  const isSetting = 'set' in order;
+  const target = isSetting ? order.set : order.clear;
+  const common = { reason: order.reason, forMs: isSetting ? order.forMs : undefined };
+  switch (target.type) {
+    case 'switch':
+      return client.switches.set.mutate({ ...common, name: target.name, state: isSetting ? target.state : 'auto' });
+    case 'breaker': {
+      const { service, caller, partition, state } = target;
+      const action = !isSetting ? 'reset' : state === 'open' ? 'open' : 'close';
+      const rampMs = isSetting ? undefined : order.rampMs;
+      return client.breakers.set.mutate({ ...common, service, caller, partition, action, rampMs });
+    }
+    case 'drain': {
+      const input = { ...common, service: target.service, instance: target.instance };
+      return isSetting ? client.instances.drain.mutate(input) : client.instances.undrain.mutate(input);
+    }
+  }
+}
+
+/** Brings back the overrides that a command replaced or lifted, with the time that they had left. */
+async function undo(client: Client, order: Order, done: CommandResult, before: ActiveOverride[]) {
+  const touched = new Set(done.changes.map((change) => change.key));
+  const now = await client.overrides.list.query();
+  const newer = now.find(({ key, revision }) => touched.has(key) && revision > done.revision);
+  if (newer) throw new Error(`${newer.owner} has changed it since. ${newer.summary}.`);
+
+  const reason = `Undo of revision ${done.revision}`;
+  const isLive = ({ expiresAt }: ActiveOverride) => expiresAt === undefined || expiresAt > Date.now() + 1000;
+  let last = done;
+  let restorable = before.filter((each) => touched.has(each.key) && isLive(each));
+  if ('set' in order && restorable.length === 0) {
+    last = await send(client, { clear: order.set, reason });
+    // A reset also lifts the narrower overrides under it, which are not this command's to undo.
+    const lifted = last.changes.map((change) => change.key).filter((key) => key !== overrideKey(order.set));
+    restorable = now.filter((each) => lifted.includes(each.key) && isLive(each));
+  }
+  for (const each of restorable) {
+    last = await send(client, { set: each, forMs: each.expiresAt && each.expiresAt - Date.now(), reason });
+  }
+  if (last === done) throw new Error('What it replaced has expired by now.');
+  return last;
+}
+
+/** Changes an override, then shows how far the change got and offers Undo. */
+export function useOverrides() {
+  const client = useTRPCClient();
+  const toast = useToast();
+  const failure = (title: string) => (error: Error) => toast({ tone: 'bad', title, lines: [error.message] });
+
+  async function change(order: Order): Promise<void> {
+    const before = await client.overrides.list.query();
+    const done = await send(client, order);
+    const isReversible = done.changes.some(({ key }) => 'set' in order || before.some((each) => each.key === key));
+    const onUndo = () =>
+      void undo(client, order, done, before).then((last) => toast(rolloutToast(last)), failure('Not undone'));
+    toast({ ...rolloutToast(done), undo: isReversible ? onUndo : undefined });
+  }
+
+  const atOnce = useMutation({ mutationFn: change, onError: failure('The change did not go through') });
+  return {
+    /** Rejects on failure, for a dialog to show. */
+    change,
+    /** For a single click: a failure is shown in a toast, and a second click meanwhile does nothing. */
+    changeAtOnce: (order: Order) => {
+      if (!atOnce.isPending) atOnce.mutate(order);
+    },
+    isPending: atOnce.isPending,
+  };
+}

@@ -1,0 +1,67 @@
+import { KINDS } from '@ballast/shared/policies/kinds';
+import { formatDuration } from '@ballast/shared/time/duration';
+import Link from 'next/link';
+import { Badge } from '../../ui/badge.tsx';
+import { plural } from '../../ui/format.ts';
+import { type Column, Table } from '../../ui/table.tsx';
+import { Timestamp } from '../../ui/time.tsx';
+import type { PolicyEntry } from '../api/trpc.ts';
+import { describeScope } from './scope.ts';
+
+/** Why a policy may be doing less than it seems to. */
+export function PolicyNotes({ entry: { policy, shadow, notes } }: { entry: PolicyEntry }) {
+  return (
+    <div className="mt-1 flex flex-wrap gap-1 *:whitespace-normal empty:hidden">
+      {'mode' in policy && policy.mode === 'off' && <Badge tone="muted">Off</Badge>}
+      {shadow && (
+        <Badge tone="refused">
+          Shadow: would have refused {plural(shadow.wouldRefuse, 'call')} in {formatDuration(shadow.windowMs)}
+        </Badge>
+      )}
+      {notes.map((note) => (
+        <Badge key={note} tone="warn">
+          {note}
+        </Badge>
+      ))}
+    </div>
+  );
+}
+
+const COLUMNS: Column<PolicyEntry>[] = [
+  {
+    title: 'Policy',
+    cell: ({ key, policy }) => (
+      <>
+        <Link href={`/policies/${key}`} prefetch={false} className="link">
+          {policy.name}
+        </Link>
+        <p className="text-xs text-muted">{KINDS[policy.kind].label}</p>
+      </>
+    ),
+  },
+  { title: 'Calls', cell: ({ policy }) => ('service' in policy ? describeScope(policy) : 'The whole mesh') },
+  {
+    title: 'Effect',
+    cell: (entry) => (
+      <>
+        {entry.summary}
+        <PolicyNotes entry={entry} />
+      </>
+    ),
+  },
+  {
+    title: 'Changed',
+    wideOnly: true,
+    cell: ({ updatedAt, updatedBy }) => (
+      <>
+        <Timestamp at={updatedAt} />
+        <p className="text-xs text-muted">{updatedBy}</p>
+      </>
+    ),
+  },
+];
+
+export function PolicyTable({ entries, empty }: { entries: PolicyEntry[]; empty: string }) {
+  const rows = entries.toSorted((a, b) => a.key.localeCompare(b.key));
+  return <Table label="Policies" columns={COLUMNS} rows={rows} rowKey={({ key }) => key} empty={empty} />;
+}

@@ -1,0 +1,47 @@
+import type { Policy } from '@ballast/shared/policies/policy';
+import { useMutation, useQuery } from '@tanstack/react-query';
+import { useRouter } from 'next/navigation';
+import type { JsonSchema } from '../../ui/schema-form/shape.ts';
+import { useToast } from '../../ui/toast.tsx';
+import { rolloutToast } from '../api/rollout-toast.ts';
+import { type CommandResult, errorData, useTRPC, useTRPCClient } from '../api/trpc.ts';
+
+/** Reports how far a change to a policy got, and returns to the list. */
+export function useFinish(): (result: CommandResult) => void {
+  const toast = useToast();
+  const router = useRouter();
+  return (result) => {
+    toast(rolloutToast(result));
+    router.push('/policies');
+  };
+}
+
+/** What `PolicyForm` needs from the server. `version` is the one that the edit started from; 0 for a new policy. */
+export function usePolicySaving(version: number) {
+  const trpc = useTRPC();
+  const client = useTRPCClient();
+  const finish = useFinish();
+  const { data: policies = [] } = useQuery(trpc.policies.list.queryOptions());
+  const { data: services = [] } = useQuery(trpc.services.list.queryOptions(undefined, { refetchInterval: false }));
+  const saving = useMutation({
+    mutationFn: async ({ policy, reason }: { policy: Policy; reason?: string }) => {
+      const expectedVersions = { [`${policy.kind}/${policy.name}`]: version };
+      finish(await client.policies.apply.mutate({ policies: [policy], expectedVersions, reason }));
+    },
+  });
+
+  function suggest({ refersTo, unit }: JsonSchema, key: string): string[] {
+    if (refersTo) return policies.filter(({ policy }) => policy.kind === refersTo).map(({ policy }) => policy.name);
+    return unit === 'service' || key === 'caller' || key === 'service' ? services.map(({ name }) => name) : [];
+  }
+
+  return {
+    suggest,
+    isSaving: saving.isPending || saving.isSuccess,
+    onSave: (policy: Policy, reason: string | undefined) => saving.mutate({ policy, reason }),
+    refusal: saving.error ? { message: saving.error.message, problems: errorData(saving.error)?.problems } : undefined,
+    onEdit: () => {
+      if (saving.isError) saving.reset();
+    },
+  };
+}

@@ -1,0 +1,40 @@
+import { Chart } from '../../ui/chart.tsx';
+import { formatLatency, formatRate } from '../../ui/format.ts';
+import type { ServiceDetail, Stats } from '../api/trpc.ts';
+
+export function ServiceCharts({ detail: { series, stepMs } }: { detail: ServiceDetail }) {
+  // One empty point in each stretch that no server watched breaks the line there.
+  const points = series.flatMap((stats, index): { at: number; stats?: Stats }[] => {
+    const point = { at: stats.at, stats };
+    const isBeforeGap = (series[index + 1]?.at ?? 0) > stats.at + stepMs;
+    return isBeforeGap ? [point, { at: stats.at + stepMs }] : [point];
+  });
+  const timesMs = points.map(({ at }) => at);
+  const read = (figure: (stats: Stats) => number | undefined) => points.map(({ stats }) => stats && figure(stats));
+  const rateOf = (count: (stats: Stats) => number) =>
+    read((stats) => stats.calls && (stats.rate * count(stats)) / stats.calls);
+  return (
+    <div className="grid gap-4 lg:grid-cols-2">
+      <Chart
+        title="Calls"
+        timesMs={timesMs}
+        format={formatRate}
+        lines={[
+          { label: 'All', tone: 'accent', values: read((stats) => stats.rate) },
+          { label: 'Failed', tone: 'bad', values: rateOf((stats) => stats.failed) },
+          { label: 'Refused by the mesh', tone: 'refused', values: rateOf((stats) => stats.refused) },
+        ]}
+      />
+      <Chart
+        title="Latency"
+        timesMs={timesMs}
+        format={formatLatency}
+        lines={[
+          { label: 'p50', tone: 'muted', values: read((stats) => stats.p50Ms) },
+          { label: 'p95', tone: 'accent', values: read((stats) => stats.p95Ms) },
+          { label: 'p99', tone: 'warn', values: read((stats) => stats.p99Ms) },
+        ]}
+      />
+    </div>
+  );
+}

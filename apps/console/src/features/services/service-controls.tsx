@@ -1,0 +1,46 @@
+import { useQuery } from '@tanstack/react-query';
+import { Section } from '../../ui/page.tsx';
+import { Loaded } from '../api/loaded.tsx';
+import { useTRPC } from '../api/trpc.ts';
+import { BreakerCard } from '../breakers/breaker-card.tsx';
+import { NewPolicyLink } from '../policies/new-policy-link.tsx';
+import { SwitchList } from '../switches/switch-list.tsx';
+
+/** As on the map, so that a service that is seldom called still has its breaker at hand. */
+const CALLED_WITHIN_MS = 15 * 60_000;
+
+/** The switches and breakers of one service, for its page and for the map's panel. */
+export function ServiceControls({ service }: { service: string }) {
+  const trpc = useTRPC();
+  const switches = useQuery(trpc.switches.list.queryOptions());
+  const breakers = useQuery(trpc.breakers.list.queryOptions({ windowMs: CALLED_WITHIN_MS }));
+  return (
+    <>
+      <Section title="Switches">
+        <Loaded query={switches}>
+          {(all) => {
+            const items = all.filter((each) => each.service === service || each.service === '*');
+            if (items.length > 0) return <SwitchList items={items} />;
+            return (
+              <div className="card flex items-center justify-between gap-2 p-3 text-muted">
+                None is prepared.
+                <NewPolicyLink kind="degrade" service={service}>
+                  New switch
+                </NewPolicyLink>
+              </div>
+            );
+          }}
+        </Loaded>
+      </Section>
+      <Section title="Breaker">
+        <Loaded query={breakers}>
+          {(all) => {
+            const cards = all.filter((card) => card.service === service).sort((a, b) => a.key.localeCompare(b.key));
+            if (cards.length === 0) return <p className="card p-3 text-muted">Nothing has called it lately.</p>;
+            return cards.map((card) => <BreakerCard key={card.key} card={card} brief />);
+          }}
+        </Loaded>
+      </Section>
+    </>
+  );
+}

@@ -1,0 +1,32 @@
+import { Boxes, ScrollText, Settings, SlidersHorizontal, ToggleLeft, Waypoints, Zap } from 'lucide-react';
+import Link from 'next/link';
+import { usePathname } from 'next/navigation';
+
+const PAGES = [
+  { href: '/', label: 'Map', icon: Waypoints },
+  { href: '/services', label: 'Services', icon: Boxes },
+  { href: '/switches', label: 'Switches', icon: ToggleLeft },
+  { href: '/breakers', label: 'Breakers', icon: Zap },
+  { href: '/policies', label: 'Policies', icon: SlidersHorizontal },
+  { href: '/audit', label: 'Audit log', icon: ScrollText },
+  { href: '/settings', label: 'Settings', icon: Settings },
+];
+
+export function Navigation() {
+  const section = `/${usePathname().split('/')[1]}`;
+  return (
+    <nav aria-label="Pages" className="flex gap-0.5 overflow-x-auto p-1 max-md:order-last max-md:w-full md:flex-col">
+      {PAGES.map(({ href, label, icon: Icon }) => (
+        <Link
+          key={href}
+          href={href}
+          aria-current={href === section ? 'page' : undefined}
+          className="group flex shrink-0 items-center gap-2.5 rounded-md px-2.5 py-2 font-medium hover:text-bright aria-[current]:bg-bright/10 aria-[current]:text-bright"
+        >
+          <Icon className="size-4 group-aria-[current]:text-brass max-md:hidden" />
+          {label}
+        </Link>
+      ))}
+    </nav>
+  );
+}

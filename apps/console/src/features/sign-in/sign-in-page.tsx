@@ -1,0 +1,74 @@
+'use client';
+import { useEffect, useState } from 'react';
+import { Button } from '../../ui/button.tsx';
+import { TextField } from '../../ui/field.tsx';
+import { readForm } from '../../ui/form-dialog.tsx';
+import { Notice } from '../../ui/notice.tsx';
+import { postAuth } from '../api/session.ts';
+import { Logo } from '../shell/logo.tsx';
+
+/** Back to the page that sent the user here, and never to another site. */
+function destination(): string {
+  const { search, origin } = window.location;
+  const next = URL.parse(new URLSearchParams(search).get('next') ?? '/', origin);
+  return next?.origin === origin ? next.href : '/';
+}
+
+export function SignInPage() {
+  const [status, setStatus] = useState<'loading' | 'ready' | 'signing-in'>('loading');
+  const [error, setError] = useState<string>();
+
+  function follow(attempt: Promise<void>): void {
+    setStatus('signing-in');
+    attempt.then(
+      () => window.location.replace(destination()),
+      (failure: Error) => {
+        setError(failure.message);
+        setStatus('ready');
+      },
+    );
+  }
+
+  useEffect(() => {
+    function redeemLink(): void {
+      const token = window.location.hash.slice(1);
+      if (!token) return;
+      window.history.replaceState(null, '', window.location.pathname + window.location.search);
+      follow(postAuth('sign-in/link', { token }));
+    }
+    setStatus('ready');
+    redeemLink();
+    // Pasting a link into this very tab changes only the fragment.
+    window.addEventListener('hashchange', redeemLink);
+    return () => window.removeEventListener('hashchange', redeemLink);
+  }, []);
+
+  return (
+    <main className="flex min-h-dvh flex-col items-center justify-center gap-6 bg-hull p-4">
+      <title>Sign in · Ballast</title>
+      <div className="scale-125 text-bright">
+        <Logo />
+      </div>
+      <form
+        method="post"
+        className="card flex w-full max-w-sm flex-col gap-4 p-6"
+        onSubmit={(event) => {
+          event.preventDefault();
+          follow(postAuth('sign-in/email', readForm(event.currentTarget)));
+        }}
+      >
+        <h1 className="text-xl font-semibold">Sign in</h1>
+        {error && <Notice tone="bad">{error}</Notice>}
+        <TextField label="Email" name="email" type="email" autoComplete="username" required />
+        <TextField label="Password" name="password" type="password" autoComplete="current-password" required />
+        <Button type="submit" look="primary" className="min-h-9" disabled={status !== 'ready'}>
+          {status === 'signing-in' ? 'Signing in…' : 'Sign in'}
+        </Button>
+        <p className="border-t pt-4 text-[13px] text-muted">
+          No password yet? Open the one-time link that <code className="text-xs">ballast up</code> printed, or ask an
+          admin for one.
+        </p>
+      </form>
+    </main>
+  );
+}
