@@ -10,6 +10,8 @@ export interface Plan {
   /** For the audit log, such as `switch.on`. */
   action: string;
   summary: string;
+  /** For the audit log, where the changes do not name the service. */
+  service?: string;
   /** May include changes that change nothing: their agents still count in the rollout. */
   changes: Change[];
 }

@@ -8,6 +8,8 @@ export interface AuditRecord {
   revision?: number;
   /** Never a secret. */
   changes: { type: string; key: string; before?: object; after?: object }[];
+  /** For the log's filter, where the documents do not name the service. */
+  service?: string;
 }
 
 /** Takes the transaction of the change itself, so that neither exists without the other. */
@@ -23,7 +25,7 @@ export async function writeAudit(tx: Transaction, record: AuditRecord): Promise<
       position,
       type,
       key,
-      service: serviceOf(after ?? before),
+      service: serviceOf(after ?? before) ?? record.service,
       before: before && JSON.stringify(before),
       after: after && JSON.stringify(after),
     })),

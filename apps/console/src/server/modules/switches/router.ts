@@ -26,11 +26,11 @@ function setSwitch({ name, state: position, forMs }: z.output<typeof setting>): 
     const action = `switch.${position}`;
     if (position === 'auto') {
       const changes = [clearOverride(state, { type: 'switch', name, state: 'off' })];
-      return { action, summary: `Switch ${name} is on automatic`, changes };
+      return { action, service: policy.service, summary: `Switch ${name} is on automatic`, changes };
     }
     const override = { type: 'switch' as const, name, state: position, ...expiry(forMs, nowMs) };
     const summary = describeOverride(override) + describeSpan(forMs);
-    return { action, summary, changes: [setOverride(state, override)] };
+    return { action, service: policy.service, summary, changes: [setOverride(state, override)] };
   };
 }
 
