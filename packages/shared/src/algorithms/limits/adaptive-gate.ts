@@ -1,0 +1,83 @@
+/**
+ * A gate whose limit follows the app's response times. Call `answered` when the app's reply begins, even if the caller
+ * has left: until then the app is still working. A stream therefore holds no permit once its head is out. Call only
+ * `leave` for a call that says nothing of the app's speed, such as a refused connection or a quick failure.
+ *
+ *   longest wait = max(200 ms, 5 × mean latency)
+ *   a call is parked, and gives up its permit, after max(1 s, 20 × typical latency): it is a long poll, or hung
+ */
+import { AdaptiveLimit } from './adaptive-limit.ts';
+import { Chain } from './chain.ts';
+import { Gate, type GateSettings } from './gate.ts';
+import type { LatencyGoal } from './latency-allowance.ts';
+import type { GateCall, Ticket } from './ticket.ts';
+
+export interface AdaptiveSettings {
+  goal?: LatencyGoal | undefined;
+  queue?: number | undefined;
+  maxWaitMs?: number | undefined;
+  reserved?: GateSettings['reserved'];
+}
+
+const DEFAULT_QUEUE = 2000;
+const MIN_WAIT_MS = 200;
+const MIN_PARK_MS = 1000;
+
+export class AdaptiveGate extends Gate {
+  private readonly finder = new AdaptiveLimit();
+  private readonly running = new Chain<Ticket>();
+  private fixedWaitMs: number | undefined;
+  private typicalMs = Infinity;
+
+  constructor(settings: AdaptiveSettings = {}) {
+    super({ limit: Infinity, queue: DEFAULT_QUEUE, maxWaitMs: MIN_WAIT_MS });
+    this.tune(settings);
+  }
+
+  /** Applies a policy edit, and keeps what has been learnt. */
+  tune({ goal, queue = DEFAULT_QUEUE, maxWaitMs, reserved }: AdaptiveSettings): void {
+    this.finder.allowance.goal = goal;
+    this.fixedWaitMs = maxWaitMs;
+    this.settings = { limit: this.limit, queue, maxWaitMs: maxWaitMs ?? this.settings.maxWaitMs, reserved };
+  }
+
+  override enter(call: GateCall, now: number): Ticket {
+    this.parkOldCalls(now);
+    return super.enter(call, now);
+  }
+
+  /** Learns from the call's latency, and leaves. */
+  answered(ticket: Ticket, now: number): void {
+    if (ticket.state === 'running' || ticket.state === 'parked') {
+      const latencyMs = now - ticket.startedAt;
+      // A running estimate of the median, which long polls cannot drag upwards.
+      if (this.typicalMs === Infinity) this.typicalMs = latencyMs;
+      this.typicalMs = Math.max(1, this.typicalMs * (latencyMs > this.typicalMs ? 1.05 : 0.95));
+      if (ticket.state === 'running') {
+        this.finder.observe(now, latencyMs, ticket.call.route, ticket.concurrency, this.inFlight, this.waiting);
+        this.settings.limit = this.finder.limit;
+        this.settings.maxWaitMs = this.fixedWaitMs ?? Math.max(MIN_WAIT_MS, 5 * this.finder.meanLatencyMs);
+      }
+    }
+    this.leave(ticket, now);
+  }
+
+  protected override start(ticket: Ticket, now: number): void {
+    super.start(ticket, now);
+    this.running.push(ticket);
+  }
+
+  protected override release(ticket: Ticket): void {
+    super.release(ticket);
+    this.running.remove(ticket);
+  }
+
+  private parkOldCalls(now: number): void {
+    const startedBefore = now - Math.max(MIN_PARK_MS, 20 * this.typicalMs);
+    for (let old = this.running.oldest; old && old.startedAt < startedBefore; old = this.running.oldest) {
+      this.release(old);
+      old.state = 'parked';
+      this.drain(now);
+    }
+  }
+}
