@@ -30,14 +30,17 @@ async function spawnUp(args, environment = (_folder) => ({})) {
   const folder = scratchFolder();
   const port = await unusedPort();
   const env = { XDG_STATE_HOME: folder.path, ...environment(folder.path) };
-  const up = spawnBallast(['up', '--port', String(port), '--data-dir', join(folder.path, 'data'), ...args], { env });
+  const up = spawnBallast(['up', '--port', String(port), '--data-dir', join(folder.path, 'data'), ...args], {
+    env,
+    ownGroup: true,
+  });
   onTestFinished(() => up.stop().then(folder.remove));
   return { ...up, folder: folder.path, port };
 }
 
 describe('ballast up', { timeout: 180_000 }, () => {
   test('keeps its data through Ctrl-C and kill -9, and leaves nothing behind', async () => {
-    const mesh = await start({ env: { BALLAST_ADMIN_TOKEN: undefined } });
+    const mesh = await start({ ownGroup: true, env: { BALLAST_ADMIN_TOKEN: undefined } });
     await mesh.apply(POLICY);
     await mesh.cli(['switch', 'on', 'reviews-off']);
     const state = join(mesh.env.XDG_STATE_HOME, 'ballast');

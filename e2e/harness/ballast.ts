@@ -13,17 +13,20 @@ export interface RunOptions {
   input?: string;
   /** In place of the checkout's `ballast`. */
   program?: string[];
+  /** Needed for `interrupt`. Without it, Ctrl-C of the test run ends the process too. */
+  ownGroup?: boolean;
 }
 
-/** Starts the built `ballast` in a process group of its own, as a shell would. */
-export function spawnBallast(args: string[], { env, cwd, input, program = [process.execPath, BIN] }: RunOptions = {}) {
+/** Starts the built `ballast`. */
+export function spawnBallast(args: string[], options: RunOptions = {}) {
+  const { env, cwd, input, ownGroup, program = [process.execPath, BIN] } = options;
   const inherited = Object.entries(process.env).filter(
     ([name]) => !/^(BALLAST_(?!CACHE_DIR)|CONSUL_|DATABASE_URL$|FORCE_COLOR$)/.test(name),
   );
   const child = spawn(program[0], [...program.slice(1), ...args], {
     env: { ...Object.fromEntries(inherited), ...env },
     cwd,
-    detached: true,
+    detached: ownGroup,
   });
   const output = { stdout: '', stderr: '' };
   child.stdout.setEncoding('utf8').on('data', (text) => (output.stdout += text));

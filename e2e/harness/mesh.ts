@@ -11,7 +11,7 @@ export { consulIsMissing } from '../../apps/cli/src/local/testing/test-consul.ts
 
 const START_LIMIT_MS = 180_000;
 
-export interface MeshOptions extends Pick<RunOptions, 'env' | 'program'> {
+export interface MeshOptions extends Pick<RunOptions, 'env' | 'program' | 'ownGroup'> {
   demo?: boolean;
   registry?: 'consul' | 'embedded';
 }
@@ -34,8 +34,10 @@ export async function startMesh({ demo = false, registry = 'consul', program, ..
       env: { ...env, BALLAST_ADMIN_TOKEN: adminToken, ...options.env },
       cwd: folder.path,
       program,
+      ownGroup: options.ownGroup,
     });
-    const started = await up.until('it had started', () => JSON.parse(up.output.stdout) as Started, START_LIMIT_MS);
+    await up.until('it had started', () => up.output.stdout.includes('}\n'), START_LIMIT_MS);
+    const started: Started = JSON.parse(up.output.stdout);
     return { process: up, ...started };
   }
 

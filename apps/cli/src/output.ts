@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 
 /** Prints a command's result: `data` under `--json`, and otherwise the text for people. */
 export function print(command: Command, data: unknown, text: string): void {
-  console.log(command.optsWithGlobals().json ? JSON.stringify(data) : text);
+  process.stdout.write(`${command.optsWithGlobals().json ? JSON.stringify(data) : text}\n`);
 }
 
 /** Names and reasons come from other people, and must not steer the terminal or fake a line. */

@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { examples, portOption } from '../arguments.ts';
-import { CONSOLE_DIR, loadServer } from '../artefacts.ts';
+import { loadServer } from '../load-server.ts';
 import { checkPort } from '../local/check-port.ts';
 import { type Lifetime, untilStopped } from '../local/until-stopped.ts';
 import { print } from '../output.ts';
@@ -63,7 +63,7 @@ async function serve(options: Options, command: Command, { onStop }: Lifetime): 
   const { host, port, publicUrl } = options;
   await checkPort(host, port);
 
-  const [{ startServer }, { default: pino }] = await Promise.all([loadServer(), import('pino')]);
+  const [startServer, { default: pino }] = await Promise.all([loadServer(), import('pino')]);
   const server = await startServer({
     databaseUrl,
     host,
@@ -72,7 +72,6 @@ async function serve(options: Options, command: Command, { onStop }: Lifetime): 
     publicUrl,
     adminToken: adminToken || undefined,
     registry: { type: options.registry === 'consul' ? 'own' : 'embedded' },
-    consoleDir: CONSOLE_DIR,
     trustedProxies: options.trustedProxy?.flatMap((list) => list.split(/[\s,]+/)).filter(Boolean),
     log: pino(process.stderr),
   });

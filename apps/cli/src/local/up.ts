@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { join, resolve } from 'node:path';
 import type { RegistryChoice } from '@ballast/shared/protocol/link';
-import { CONSOLE_DIR, loadServer } from '../artefacts.ts';
+import { loadServer } from '../load-server.ts';
 import { leaveCredential } from '../credential.ts';
 import { messageOf } from '../errors.ts';
 import { checkPort } from './check-port.ts';
@@ -53,7 +53,7 @@ export async function up(options: UpOptions, lifetime: Lifetime): Promise<Starte
   const steps = [startDatabase(dataDir, lifetime), startRegistry(options, dataDir, lifetime), loadServer()] as const;
   // If one fails, the others must still finish starting, or nothing would stop them.
   await Promise.allSettled(steps);
-  const [databaseUrl, registry, { startServer }] = await Promise.all(steps);
+  const [databaseUrl, registry, startServer] = await Promise.all(steps);
   signal.throwIfAborted();
 
   progress('Starting the server');
@@ -66,7 +66,6 @@ export async function up(options: UpOptions, lifetime: Lifetime): Promise<Starte
     secret: process.env.BALLAST_SECRET || storedSecret(dataDir),
     adminToken,
     registry,
-    consoleDir: CONSOLE_DIR,
     log: openLog(logFile),
   });
   onStop(() => server.close());

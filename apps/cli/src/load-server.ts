@@ -1,0 +1,31 @@
+import { resolve } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { format } from 'node:util';
+import type { ServerSettings } from '@ballast/console/server/settings';
+import type { Logger } from 'pino';
+
+// This file and the bundle lie at the same depth (src/, dist/), so this holds for both.
+const CONSOLE = new URL('../../console/', import.meta.url);
+
+/** Spelled out here, because the server's entry point would bring Next's global types into every package. */
+interface ServerBundle {
+  startServer(
+    this: void,
+    settings: ServerSettings,
+  ): Promise<{
+    url: string;
+    hasAdmin(): Promise<boolean>;
+    createSignInLink(): Promise<string>;
+    close(): Promise<void>;
+  }>;
+}
+
+/** The server is large, so only the commands that run it load it. */
+export async function loadServer() {
+  const { startServer }: ServerBundle = await import(new URL('dist/server.mjs', CONSOLE).href);
+  return (settings: ServerSettings & { log: Logger }) => {
+    // Next chatters on standard output, which is for the command's result.
+    console.log = (...parts: unknown[]) => settings.log.info(format(...parts));
+    return startServer({ ...settings, consoleDir: resolve(fileURLToPath(CONSOLE)) });
+  };
+}
