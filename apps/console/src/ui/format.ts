@@ -18,6 +18,7 @@ export function formatShare(share: number | undefined): string {
 
 export function formatLatency(ms: number | undefined): string {
   if (ms === undefined) return NO_DATA;
+  if (ms < 0.1) return ms === 0 ? '0 ms' : '<0.1 ms';
   if (ms >= 999.5) return `${(ms / 1000).toFixed(1)} s`;
   return `${ms.toFixed(ms < 9.95 ? 1 : 0)} ms`;
 }

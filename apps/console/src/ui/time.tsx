@@ -13,7 +13,8 @@ export function useNow(): number {
 /** Local time, with the date unless it is today's. */
 export function Timestamp({ at }: { at: number }) {
   const date = new Date(at);
-  const isToday = date.toDateString() === new Date().toDateString();
+  const [today] = useState(() => new Date().toDateString());
+  const isToday = date.toDateString() === today;
   const style = { timeStyle: 'medium', dateStyle: isToday ? undefined : 'medium', hourCycle: 'h23' } as const;
   return (
     <time dateTime={date.toISOString()} title={date.toString()} className="whitespace-nowrap">

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { LABEL_SIZE, layOut, linkId, NODE_SIZE } from './layout.ts';
 
-const services = [...'abcdefgh'];
+const services = 'abcdefgh'.split('');
 const service = fc.constantFrom(...services);
 const links = fc.uniqueArray(fc.record({ caller: service, service }), { selector: linkId, maxLength: 14 });
 const settings = { seed: 7, numRuns: 60 };

@@ -64,7 +64,7 @@ function routeBetween(from: Point, to: Point, bends: Point[], labelCentre: Point
 
 /** Callers above what they call. Dagre reserves room for each label, so none overlap. The input's order does not matter. */
 export function layOut(services: string[], links: Link[]): MapLayout {
-  const graph = new Graph().setGraph({ rankdir: 'TB', nodesep: 28, edgesep: 20, ranksep: 84 });
+  const graph = new Graph().setGraph({ rankdir: 'TB', nodesep: 56, edgesep: 28, ranksep: 64 });
   for (const service of services.toSorted()) graph.setNode(service, { ...NODE_SIZE });
   for (const link of links.toSorted((a, b) => linkId(a).localeCompare(linkId(b)))) {
     graph.setEdge(link.caller, link.service, { ...LABEL_SIZE, labelpos: 'c' });

@@ -12,7 +12,7 @@ const EDGE_TYPES = { calls: CallEdge };
 /** Past this, moving dots cost more than they tell. */
 const MAX_ANIMATED_EDGES = 80;
 const MAX_FITTED_ZOOM = 1.15;
-const MARGIN_PX = 20;
+const MARGIN_PX = 12;
 
 interface Props {
   services: Service[];

@@ -38,7 +38,7 @@ export function MapPage() {
     <div className="flex grow max-lg:flex-col lg:min-h-0">
       <title>Map · Ballast</title>
       <div className="flex min-w-0 grow flex-col">
-        <header className="flex flex-wrap items-center justify-between gap-2 px-4 pt-4 md:px-6">
+        <header className="flex flex-wrap items-center justify-between gap-2 px-4 pt-3 md:px-6">
           <h1 className="text-2xl font-semibold tracking-tight">Map</h1>
           {picker}
         </header>
@@ -75,7 +75,7 @@ function MapBody({ live, earlier, ...selection }: BodyProps) {
   }
   return (
     <>
-      <div className="h-[60dvh] lg:h-auto lg:min-h-0 lg:grow">
+      <div className="h-[68dvh] lg:h-auto lg:min-h-0 lg:grow">
         <MapCanvas {...topology} edges={live.edges} {...selection} />
       </div>
       <ul aria-label="Legend" className="flex flex-wrap gap-x-4 gap-y-1 px-4 py-3 text-xs text-muted md:px-6">

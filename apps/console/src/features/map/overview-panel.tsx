@@ -7,6 +7,7 @@ import { EventList } from '../events/event-list.tsx';
 import { ServiceStatus } from '../services/service-status.tsx';
 import { conditionOf } from '../traffic/condition.ts';
 import { Success } from '../traffic/figures.tsx';
+import { BriefTable } from './brief-table.tsx';
 
 const AGENTS_POLL_MS = 3000;
 
@@ -21,7 +22,7 @@ export function OverviewPanel({ services, onSelect }: { services: Service[]; onS
   const { data: agents } = useQuery(useTRPC().agents.list.queryOptions(undefined, { refetchInterval: AGENTS_POLL_MS }));
   const troubled = services.filter(needsAttention);
   const isIdle = services.every(({ stats }) => stats.calls === 0);
-  const serviceCount = services.filter(({ kind }) => kind !== 'ingress').length;
+  const inMesh = services.filter(({ kind }) => kind !== 'ingress');
   const connectedCount = agents?.filter((agent) => agent.connected).length ?? 0;
   const refusing = agents?.filter((agent) => agent.refused) ?? [];
   const calm = isIdle ? 'No calls in this period' : 'Calls are succeeding';
@@ -33,7 +34,7 @@ export function OverviewPanel({ services, onSelect }: { services: Service[]; onS
           {troubled.length > 0 ? `${plural(troubled.length, 'service')} to look at` : calm}
         </h2>
         <p className="text-muted">
-          {plural(serviceCount, 'service')}
+          {plural(inMesh.length, 'service')}
           {agents && ` · ${connectedCount} of ${plural(agents.length, 'agent')} connected`}
         </p>
       </div>
@@ -42,7 +43,7 @@ export function OverviewPanel({ services, onSelect }: { services: Service[]; onS
           {plural(refusing.length, 'agent')} refused an update. {refusing[0].instance} says: {refusing[0].refused}
         </Notice>
       )}
-      {troubled.length > 0 ? (
+      {troubled.length > 0 && (
         <ul className="card divide-y">
           {troubled.map((service) => (
             <li key={service.name} className="relative flex flex-col gap-1.5 p-3 hover:bg-page">
@@ -60,11 +61,12 @@ export function OverviewPanel({ services, onSelect }: { services: Service[]; onS
             </li>
           ))}
         </ul>
-      ) : (
-        <p className="text-muted">Select a service on the map for its switches and its breaker.</p>
       )}
       <Section title="Recent events">
-        <EventList limit={6} empty="No breaker has changed state, and no instance was ejected." />
+        <EventList limit={3} empty="No breaker has changed state, and no instance was ejected." />
+      </Section>
+      <Section title="All services" lead="Select one for its switches and its breaker.">
+        <BriefTable label="All services" rows={inMesh} onSelect={onSelect} />
       </Section>
     </aside>
   );

@@ -11,6 +11,7 @@ export type ServiceNodeType = Node<{ service: Service; isSelected: boolean; onSe
 
 export function ServiceNode({ data: { service, isSelected, onSelect } }: NodeProps<ServiceNodeType>) {
   const { tone, icon: Icon, text } = healthLook(service);
+  const isSwitched = service.activeSwitches.length > 0;
   return (
     <>
       <Handle type="target" position={Position.Top} className="invisible" />
@@ -36,8 +37,8 @@ export function ServiceNode({ data: { service, isSelected, onSelect } }: NodePro
           <span className="block truncate text-xs text-muted">{text}</span>
         </span>{' '}
         <span className="absolute -right-2 -bottom-3.5 flex gap-1 *:ring-1 *:ring-current/40">
-          {service.breaker !== 'closed' && <BreakerBadge state={service.breaker} spelledOut />}
-          {service.activeSwitches.length > 0 && (
+          {service.breaker !== 'closed' && <BreakerBadge state={service.breaker} spelledOut={!isSwitched} />}
+          {isSwitched && (
             <Badge tone="accent" icon={ToggleRight}>
               Switch on
             </Badge>

@@ -3,12 +3,12 @@ import Link from 'next/link';
 import { useEffect, useRef } from 'react';
 import { Button, buttonClass } from '../../ui/button.tsx';
 import { Section } from '../../ui/page.tsx';
-import { type Column, Table } from '../../ui/table.tsx';
 import type { Edge, Service } from '../api/trpc.ts';
 import { ServiceControls } from '../services/service-controls.tsx';
 import { serviceHref } from '../services/service-link.tsx';
 import { ServiceStatus } from '../services/service-status.tsx';
-import { KeyFigures, OutcomeCounts, statsColumns } from '../traffic/figures.tsx';
+import { KeyFigures, OutcomeCounts } from '../traffic/figures.tsx';
+import { BriefTable } from './brief-table.tsx';
 
 interface Props {
   service: Service;
@@ -23,19 +23,10 @@ export function ServicePanel({ service, edges, onSelect }: Props) {
   useEffect(() => heading.current?.focus(), []);
 
   function neighbours(title: string, end: 'caller' | 'service', rows: Edge[]) {
-    const other: Column<Edge> = {
-      title: 'Service',
-      cell: (edge) => (
-        <button type="button" className="link" onClick={() => onSelect(edge[end])}>
-          {edge[end]}
-        </button>
-      ),
-    };
-    const columns = [other, ...statsColumns((edge: Edge) => edge).filter((column) => !column.wideOnly)];
     return (
       rows.length > 0 && (
         <Section title={title}>
-          <Table label={title} columns={columns} rows={rows} rowKey={(edge) => edge[end]} />
+          <BriefTable label={title} rows={rows.map((edge) => ({ name: edge[end], stats: edge }))} onSelect={onSelect} />
         </Section>
       )
     );

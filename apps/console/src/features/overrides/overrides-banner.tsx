@@ -8,15 +8,22 @@ import { useOverrides } from './use-overrides.ts';
 
 /** On every page, so that nothing that an operator holds in place is forgotten. */
 export function OverridesBanner() {
-  const { data: overrides = [] } = useQuery(useTRPC().overrides.list.queryOptions());
+  const { data: overrides } = useQuery(useTRPC().overrides.list.queryOptions());
   const { changeAtOnce } = useOverrides();
   const canOperate = useCanOperate();
-  if (overrides.length === 0) return null;
+  // The strip stays when it is empty, so that a first override does not push the page down under the pointer.
+  if (!overrides?.length) {
+    return (
+      <p className="flex min-h-10.25 shrink-0 items-center gap-2 border-b px-4 text-[13px] text-muted">
+        <Hand className="size-4" /> {overrides && 'No override is in force.'}
+      </p>
+    );
+  }
   return (
     <section
       aria-label="Active overrides"
       tabIndex={0}
-      className="tinted tone-accent max-h-36 shrink-0 overflow-y-auto border-b px-4 py-1 -outline-offset-2"
+      className="tinted tone-accent max-h-36 shrink-0 overflow-y-auto border-b px-4 py-0.5 -outline-offset-2"
     >
       <ul>
         {overrides.map((override) => (

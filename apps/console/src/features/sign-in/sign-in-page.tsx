@@ -10,21 +10,21 @@ import { Logo } from '../shell/logo.tsx';
 /** Back to the page that sent the user here, and never to another site. */
 function destination(): string {
   const { search, origin } = window.location;
-  const next = URL.parse(new URLSearchParams(search).get('next') ?? '/', origin);
-  return next?.origin === origin ? next.href : '/';
+  const next = new URLSearchParams(search).get('next');
+  return next?.startsWith('/') ? origin + next : '/';
 }
 
 export function SignInPage() {
-  const [status, setStatus] = useState<'loading' | 'ready' | 'signing-in'>('loading');
+  const [isSigningIn, setSigningIn] = useState(false);
   const [error, setError] = useState<string>();
 
   function follow(attempt: Promise<void>): void {
-    setStatus('signing-in');
+    setSigningIn(true);
     attempt.then(
       () => window.location.replace(destination()),
       (failure: Error) => {
         setError(failure.message);
-        setStatus('ready');
+        setSigningIn(false);
       },
     );
   }
@@ -36,7 +36,6 @@ export function SignInPage() {
       window.history.replaceState(null, '', window.location.pathname + window.location.search);
       follow(postAuth('sign-in/link', { token }));
     }
-    setStatus('ready');
     redeemLink();
     // Pasting a link into this very tab changes only the fragment.
     window.addEventListener('hashchange', redeemLink);
@@ -61,8 +60,8 @@ export function SignInPage() {
         {error && <Notice tone="bad">{error}</Notice>}
         <TextField label="Email" name="email" type="email" autoComplete="username" required />
         <TextField label="Password" name="password" type="password" autoComplete="current-password" required />
-        <Button type="submit" look="primary" className="min-h-9" disabled={status !== 'ready'}>
-          {status === 'signing-in' ? 'Signing in…' : 'Sign in'}
+        <Button type="submit" look="primary" className="min-h-9" disabled={isSigningIn}>
+          {isSigningIn ? 'Signing in…' : 'Sign in'}
         </Button>
         <p className="border-t pt-4 text-[13px] text-muted">
           No password yet? Open the one-time link that <code className="text-xs">ballast up</code> printed, or ask an

@@ -18,7 +18,7 @@ function SwitchRow({ item }: { item: Switch }) {
   const canFlip = useCanOperate() && item.mode !== 'off';
   const on = { type: 'switch', name, state: 'on' } as const;
   return (
-    <li className="flex items-center gap-3 p-3">
+    <li className="@container flex items-center gap-3 p-3">
       {canFlip && (
         <Radix.Root
           checked={active}
@@ -45,7 +45,11 @@ function SwitchRow({ item }: { item: Switch }) {
       </div>
       {canFlip && (
         <DialogButton
-          label={<Timer />}
+          label={
+            <>
+              <Timer /> <span className="@max-xl:hidden">Expiry or reason</span>
+            </>
+          }
           name={`Set ${name} with an expiry or reason`}
           title={`Set ${name}`}
           description={`While on: ${item.summary.toLowerCase()} for ${describeScope(item)}.`}
