@@ -33,6 +33,11 @@ export class Http1Connection {
     return this.calls.length > 0 || this.socket.writableLength > 0;
   }
 
+  /** An error written now would land inside a reply, or be taken for the answer to an earlier request. */
+  get isReplying(): boolean {
+    return this.calls.length > 1 || this.calls.some((call) => call.isBeingAnswered);
+  }
+
   add(call: Http1Downstream): void {
     this.callCount++;
     this.calls.push(call);

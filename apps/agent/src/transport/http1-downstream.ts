@@ -24,6 +24,10 @@ export class Http1Downstream implements Downstream {
     return response.writableNeedDrain || (this.isReading && !request.complete && !request.isPaused());
   }
 
+  get isBeingAnswered(): boolean {
+    return this.response.headersSent || this.request.complete;
+  }
+
   listen(listener: CallerListener): void {
     this.listener = listener;
   }

@@ -37,9 +37,11 @@ export class Http1Server {
       );
     }
     this.server.on('clientError', (error: NodeJS.ErrnoException, socket) => {
-      if (!error.code?.startsWith('HPE_') || this.connections.get(socket)?.isBusy) socket.destroy();
+      const connection = this.connections.get(socket);
+      if (!error.code?.startsWith('HPE_') || connection?.isReplying) socket.destroy();
       else if (error.code === 'HPE_HEADER_OVERFLOW') refuse(socket, 431, 'The request’s headers exceed 64 KiB.');
       else refuse(socket, 400, error.message);
+      connection?.onClosed();
     });
   }
 

@@ -48,7 +48,10 @@ class Pipe {
   }
 
   private flush(): void {
-    while (!this.isPaused && this.chunks.length > 0) this.reader()?.onData(this.chunks.shift() as Buffer);
+    while (!this.isPaused && this.chunks.length > 0) {
+      const chunk = this.chunks.shift() as Buffer;
+      this.reader()?.onData(chunk);
+    }
     const { ending } = this;
     if (!ending || this.isPaused) return;
     this.ending = undefined;
