@@ -6,6 +6,9 @@ import type { Parts } from './context.ts';
 import { isReachable } from './db/database.ts';
 import { InvalidPolicies } from './modules/policies/invalid-policies.ts';
 
+/** A policy file may have 10 MiB, and grows as JSON. */
+export const MAX_BODY_BYTES = 24 * 1024 * 1024;
+
 export interface RequestContext extends Parts {
   /** Rejects with the reason when the request has no good credential. */
   identify(): Promise<Actor>;
@@ -15,10 +18,16 @@ const t = initTRPC.context<RequestContext>().create({
   isDev: false,
   errorFormatter: ({ shape, error }) => ({
     ...shape,
-    message: error.cause instanceof z.ZodError ? describeInput(error.cause) : shape.message,
+    message: describeError(error),
     data: { ...shape.data, problems: error instanceof InvalidPolicies ? error.problems : undefined },
   }),
 });
+
+function describeError({ cause, message }: TRPCError): string {
+  if (cause instanceof z.ZodError) return describeInput(cause);
+  // tRPC gives its own refusal of a large body no words.
+  return message === 'PAYLOAD_TOO_LARGE' ? `A request may have at most ${MAX_BODY_BYTES / 2 ** 20} MiB.` : message;
+}
 
 function describeInput({ issues }: z.ZodError): string {
   const describe = ({ path, message }: z.core.$ZodIssue) =>

@@ -21,10 +21,6 @@ export class Fleet extends EventEmitter<{ change: [AgentRecord]; unsaved: [] }> 
     this.setMaxListeners(0);
   }
 
-  get size(): number {
-    return this.#byKey.size;
-  }
-
   get(key: string): AgentRecord | undefined {
     return this.#byKey.get(key);
   }

@@ -8,13 +8,12 @@ import type { Identify } from '../auth/identify.ts';
 import type { Parts } from '../context.ts';
 import type { Gateway } from '../gateway/gateway.ts';
 import { appRouter } from '../router.ts';
+import { MAX_BODY_BYTES } from '../trpc.ts';
 import type { Pages } from './console-pages.ts';
 import { isCrossSite } from './cross-site.ts';
 import { refuseUpgrade, replyJson } from './replies.ts';
 
 const TRPC_PREFIX = '/trpc/';
-/** A policy file may have 10 MiB, and grows as JSON. */
-const MAX_TRPC_BODY_BYTES = 24 * 1024 * 1024;
 const MAX_BATCH_SIZE = 50;
 const MAX_AUTH_BODY_BYTES = 4096;
 const CROSS_SITE = 'Requests from other sites are refused.';
@@ -78,7 +77,7 @@ function serveTrpc({ parts, identify }: Handlers, request: IncomingMessage, resp
     req: request,
     res: response,
     path: pathOf(request).slice(TRPC_PREFIX.length),
-    maxBodySize: MAX_TRPC_BODY_BYTES,
+    maxBodySize: MAX_BODY_BYTES,
     maxBatchSize: MAX_BATCH_SIZE,
     createContext: () => ({ ...parts, identify: () => (actor ??= identify(request, response)) }),
   });

@@ -1,10 +1,8 @@
 import { randomUUID } from 'node:crypto';
-import { chmodSync, mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { startPostgres } from '../../../../cli/src/local/postgres.ts';
+import { scratchFolder } from '../../../../cli/src/local/testing/scratch-folder.ts';
+import { query as sql } from '../../../../cli/src/local/testing/test-postgres.ts';
 import { createTRPCClient, httpLink } from '@trpc/client';
-import pg from 'pg';
 import { pino } from 'pino';
 import { afterAll, beforeAll, onTestFinished, vi } from 'vitest';
 import { type ServerSettings, startServer } from '../main.ts';
@@ -25,11 +23,7 @@ export function eventually<Result>(check: () => Result | Promise<Result>): Promi
   return vi.waitFor(check, { timeout: 40_000, interval: 50 });
 }
 
-export async function sql(databaseUrl: string, statement: string) {
-  const client = new pg.Client(databaseUrl);
-  await client.connect();
-  return (await client.query(statement).finally(() => client.end())).rows;
-}
+export { sql };
 
 export function postJson(url: string, body: object, headers: Record<string, string> = {}) {
   const json = { 'content-type': 'application/json', origin: new URL(url).origin };
@@ -78,18 +72,17 @@ export async function serve(databaseUrl: string, settings: Partial<ServerSetting
   return { ...server, api, agent, logged, databaseUrl };
 }
 
-/** One PostgreSQL for the file, and a database for each call of `create`. */
+/** One PostgreSQL for the file, which a test may stop and start, and a database for each call of `create`. */
 export function usePostgres() {
-  const dataDir = mkdtempSync(join(tmpdir(), 'ballast-server-test-'));
-  chmodSync(dataDir, 0o755);
+  const folder = scratchFolder();
   let postgres: Awaited<ReturnType<typeof startPostgres>>;
   const start = async () => {
-    postgres = await startPostgres({ dataDir });
+    postgres = await startPostgres({ dataDir: folder.path });
   };
   beforeAll(start);
   afterAll(async () => {
     await postgres.stop();
-    rmSync(dataDir, { recursive: true });
+    folder.remove();
   });
   return {
     start,

@@ -85,6 +85,7 @@ test('takes 10,000 policies and no more, and will not prune to nothing', async (
   const policies = Array.from({ length: 10_000 }, (_, index) => ({ ...retry, name: `p${index}` }));
   expect((await api.policies.apply.mutate({ policies })).summary).toBe('Created 10000 policies');
   await expect(api.policies.apply.mutate({ policies: [retry] })).rejects.toThrow('at most 10000 policies');
+  await expect(api.policies.apply.mutate({ policies: ['x'.repeat(25 * 2 ** 20)] })).rejects.toThrow('at most 24 MiB');
   await expect(api.policies.apply.mutate({ policies: [], prune: true })).rejects.toThrow('would remove them all');
   const [entry] = (await api.audit.list.query()).items;
   expect([entry.changeCount, entry.changes.length]).toEqual([10_000, 20]);
