@@ -21,7 +21,7 @@ export class SteadyLoad {
   async warmUp(perSecond: number, forMs: number): Promise<void> {
     await Promise.all(await this.send(perSecond / 10, forMs / 6));
     // The last calls of the warm-up overlap what follows, so that the load has no gap.
-    void (await this.send(perSecond, (forMs * 5) / 6));
+    void Promise.all(await this.send(perSecond, (forMs * 5) / 6));
   }
 
   /** Resolves once the last call is sent, so that the next phase can follow with no gap. */
