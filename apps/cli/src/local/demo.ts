@@ -26,6 +26,8 @@ export interface DemoOptions {
   adminToken: string;
   /** A folder for the demo alone. */
   dataDir: string;
+  /** Cuts the start short. */
+  signal?: AbortSignal;
 }
 
 export interface Demo {
@@ -56,7 +58,7 @@ async function isOk(url: string): Promise<boolean> {
 }
 
 /** Starts the shop's services, an agent beside each, and its customers. Resolves once the shop takes calls. */
-export async function startDemo({ serverUrl, adminToken, dataDir }: DemoOptions): Promise<Demo> {
+export async function startDemo({ serverUrl, adminToken, dataDir, signal }: DemoOptions): Promise<Demo> {
   const root = packageRoot();
   const folder = resolve(dataDir);
   await mkdir(join(folder, 'logs'), { recursive: true, mode: 0o700 });
@@ -72,6 +74,7 @@ export async function startDemo({ serverUrl, adminToken, dataDir }: DemoOptions)
     for (const group of Object.values(running)) await Promise.all(group.map((program) => program.stop()));
   };
   const run = (group: Tethered[], name: string, args: string[], env: Record<string, string>) => {
+    signal?.throwIfAborted();
     const logFile = join(folder, 'logs', `${name}.log`);
     const program = tether({ name: `The demo's ${name}`, command: [process.execPath, ...args], logFile, env });
     group.push(program);
@@ -85,7 +88,7 @@ export async function startDemo({ serverUrl, adminToken, dataDir }: DemoOptions)
     await program.finished();
   }
 
-  function startApp({ id, service }: (typeof instances)[number]) {
+  async function startApp({ id, service }: (typeof instances)[number]) {
     const app = run(running.apps, id, [shop, service], {
       SHOP_LISTEN: at(`${id}/app`),
       SHOP_FAULT_LISTEN: at(`${id}/fault`),
@@ -118,6 +121,9 @@ export async function startDemo({ serverUrl, adminToken, dataDir }: DemoOptions)
     return control.waitUntil(() => isOk(controlUrl), START_LIMIT_MS);
   }
 
+  // Waiting for a program that has stopped fails at once.
+  const abandon = () => void stop();
+  signal?.addEventListener('abort', abandon);
   try {
     await Promise.all([setUp(), ...instances.map(startApp)]);
     await Promise.all(instances.map(startAgent));
@@ -126,6 +132,8 @@ export async function startDemo({ serverUrl, adminToken, dataDir }: DemoOptions)
   } catch (error) {
     await stop();
     throw error;
+  } finally {
+    signal?.removeEventListener('abort', abandon);
   }
   const agents = instances.map(({ id, service }) => ({
     id,

@@ -12,7 +12,7 @@ export type StockedProduct = Product & { stock: number };
 
 export const PRODUCTS: readonly Product[] = [
   { id: 'anchor', name: 'Galvanised anchor', about: '8 kg, for sand and mud', cents: 8900 },
-  { id: 'compass', name: 'Brass compass', about: 'Gimballed, with a night light', cents: 12_400 },
+  { id: 'compass', name: 'Brass compass', about: 'Gimballed and backlit', cents: 12_400 },
   { id: 'lifebuoy', name: 'Lifebuoy', about: '60 cm, with 30 m of line', cents: 4200 },
   { id: 'lantern', name: 'Storm lantern', about: 'Burns 20 hours on one fill', cents: 3600 },
   { id: 'wheel', name: 'Teak wheel', about: 'Eight spokes, oiled finish', cents: 21_000 },

@@ -1,0 +1,25 @@
+import { execFile } from 'node:child_process';
+import { fileURLToPath } from 'node:url';
+import { promisify } from 'node:util';
+import { expect, test } from 'vitest';
+
+const RUN = fileURLToPath(new URL('../bench/run.mjs', import.meta.url));
+const EXIT_MISSING_TOOLS = 3;
+
+test('the benchmarks still run', { timeout: 400_000 }, async ({ skip }) => {
+  const args = [RUN, '--quick', '--json', '--no-build', '--no-install'];
+  const { stdout } = await promisify(execFile)(process.execPath, args).catch((error) => {
+    if (error.code !== EXIT_MISSING_TOOLS) throw error;
+    console.warn(`\n*** SKIPPING the check of the benchmarks. ${error.stderr.trim()} ***\n`);
+    return skip();
+  });
+
+  const { proxy, mesh, faults } = JSON.parse(stdout);
+  const names = ({ rows }) => rows.map((row) => row.Proxy);
+  expect(names(proxy)).toEqual(['Ballast', 'Traefik', 'Traefik, fast proxy', 'HAProxy', 'No proxy']);
+  expect(names(mesh)).toEqual(['Two Ballast agents', 'Two Traefiks', 'No proxy']);
+  expect(names(faults)).toEqual(['Ballast', 'HAProxy', 'Traefik, two choices', 'Traefik, least time']);
+  for (const { Proxy: _, ...figures } of [proxy, mesh, faults].flatMap(({ rows }) => rows)) {
+    for (const figure of Object.values(figures)) expect(figure).toBeTypeOf('number');
+  }
+});

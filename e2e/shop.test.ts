@@ -1,0 +1,81 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { listens } from '../bench/lab/lab.ts';
+import { consulIsMissing, startMesh } from './harness/mesh.ts';
+import { waitFor } from './harness/wait-for.ts';
+
+describe.skipIf(consulIsMissing)('the demo shop', { timeout: 240_000 }, () => {
+  let mesh;
+  beforeAll(async () => {
+    mesh = await startMesh({ demo: true });
+  }, 240_000);
+  afterAll(() => mesh?.stop());
+
+  async function visit(path, { form, session = 'tester' } = {}) {
+    const reply = await fetch(mesh.demoUrl + path, {
+      ...(form && { method: 'POST', body: new URLSearchParams(form) }),
+      headers: { cookie: `session=${session}` },
+    });
+    return { status: reply.status, page: await reply.text() };
+  }
+  const buy = () => visit('/checkout', { form: { product: 'anchor' } });
+  const setFault = (name, fault) =>
+    fetch(`${mesh.demoControlUrl}/api/services/${name}`, { method: 'PUT', body: JSON.stringify({ fault }) });
+
+  test('keeps each customer’s cart, and takes the order', async () => {
+    for (const product of ['anchor', 'lantern']) await visit('/cart', { form: { product } });
+    for (let n = 0; n < 10; n++) expect((await visit('/')).page).toContain('2 in your cart, €125.00');
+    expect((await visit('/', { session: 'another' })).page).toContain('Your cart is empty');
+    expect((await visit('/checkout', { form: {} })).page).toMatch(/Order \w+, €125\.00/);
+    expect((await visit('/checkout', { form: {} })).status).toBe(409);
+  });
+
+  test('hides one broken catalog', async () => {
+    await setFault('catalog-2', 'errors');
+    for (let n = 0; n < 10; n++) expect((await visit('/')).status).toBe(200);
+    await setFault('all', 'none');
+  });
+
+  test('fails without reviews, until the switch is on', async () => {
+    await setFault('reviews', 'down');
+    expect((await visit('/')).status).toBe(500);
+    await mesh.cli(['switch', 'on', 'reviews-off']);
+    expect((await visit('/')).page).toContain('Reviews are unavailable');
+    await setFault('reviews', 'none');
+    await mesh.cli(['switch', 'off', 'reviews-off']);
+    await waitFor('reviews to return', async () => (await visit('/')).page.includes('class="review"'));
+  });
+
+  test('keeps the payments breaker open after the repair, until it is reset', async () => {
+    await setFault('payments', 'errors');
+    let refusedInARow = 0;
+    await waitFor('both callers to open', async () => {
+      refusedInARow = (await buy()).page.includes('circuit-open') ? refusedInARow + 1 : 0;
+      return refusedInARow === 12;
+    });
+    await setFault('payments', 'none');
+    expect((await buy()).page).toContain('circuit-open');
+    await mesh.cli(['breaker', 'reset', 'payments']);
+    for (let n = 0; n < 4; n++) expect((await buy()).status).toBe(200);
+  });
+
+  test('refuses a fault or a service that it does not know', async () => {
+    expect((await setFault('payments', 'haunted')).status).toBe(400);
+    expect((await setFault('nobody', 'down')).status).toBe(404);
+  });
+
+  test('leaves nothing running after kill -9, and comes back with its address and an operator’s edit', async () => {
+    const { demoUrl } = mesh;
+    await mesh.apply('{ kind: degrade, name: checkout-off, service: orders, spec: { body: Gone sailing } }');
+    const ports = Object.values(JSON.parse(readFileSync(join(mesh.dataDir, 'demo/ports.json'), 'utf8')));
+    await mesh.process.stop('SIGKILL');
+    await waitFor('every port to close', async () =>
+      (await Promise.allSettled(ports.map(listens))).every(({ status }) => status === 'rejected'),
+    );
+    await mesh.restart();
+    expect(mesh.demoUrl).toBe(demoUrl);
+    await mesh.cli(['switch', 'on', 'checkout-off']);
+    expect((await buy()).page).toContain('Gone sailing');
+  });
+});
