@@ -17,6 +17,7 @@ export async function untilStopped(start: (lifetime: Lifetime) => Promise<void>)
   const { signal } = controller;
   // One Ctrl-C arrives twice under npm, from the terminal and passed on, so a second signal must not mean "hurry".
   for (const name of SIGNALS) process.on(name, () => controller.abort());
+  signal.addEventListener('abort', () => console.error('\nStopping…'));
   // After a hang-up or `| head` nobody reads, and the children must still be stopped in order.
   for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
 
@@ -27,7 +28,6 @@ export async function untilStopped(start: (lifetime: Lifetime) => Promise<void>)
   } catch (error) {
     if (!signal.aborted) throw error;
   } finally {
-    if (signal.aborted) console.error('\nStopping…');
     for (const stop of stops) {
       const limit = once(AbortSignal.timeout(STEP_LIMIT_MS), 'abort');
       await Promise.race([(async () => stop())(), limit]).catch((error) => console.error(messageOf(error)));
