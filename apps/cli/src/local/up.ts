@@ -80,7 +80,7 @@ export async function up(options: UpOptions, lifetime: Lifetime): Promise<Starte
   if (!options.demo) return started;
 
   progress('Starting the demo shop');
-  const demo = await startDemo({ serverUrl: url, adminToken, dataDir: join(dataDir, 'demo') });
+  const demo = await startDemo({ serverUrl: url, adminToken, dataDir: join(dataDir, 'demo'), signal });
   onStop(() => demo.stop());
   signal.throwIfAborted();
   return { ...started, demoUrl: demo.url, demoControlUrl: demo.controlUrl, demoInstances: demo.instances };
