@@ -9,7 +9,7 @@ import { addStatus } from './commands/status.ts';
 import { addSwitch } from './commands/switch.ts';
 import { addToken } from './commands/token.ts';
 import { addUp } from './commands/up.ts';
-import { messageOf, UsageError } from './errors.ts';
+import { codeOf, messageOf, UsageError } from './errors.ts';
 import { plain } from './output.ts';
 
 const ENVIRONMENT = `
@@ -40,6 +40,14 @@ program
   .allowExcessArguments()
   .action(() => Promise.reject(new UsageError('Put options after the word agent: ballast agent --service NAME')));
 for (const add of [addStatus, addApply, addSwitch, addBreaker, addDrain, addToken]) add(program);
+
+// After `| head` or a hang-up nobody reads. That is no crash, and `up` must still stop its children in order.
+process.stderr.on('error', () => {});
+process.stdout.on('error', (error) => {
+  if (['EPIPE', 'EIO'].includes(codeOf(error) ?? '')) return;
+  console.error(`error: Cannot write the result: ${messageOf(error)}`);
+  process.exitCode = 1;
+});
 
 try {
   await program.parseAsync();

@@ -18,8 +18,6 @@ export async function untilStopped(start: (lifetime: Lifetime) => Promise<void>)
   // One Ctrl-C arrives twice under npm, from the terminal and passed on, so a second signal must not mean "hurry".
   for (const name of SIGNALS) process.on(name, () => controller.abort());
   signal.addEventListener('abort', () => console.error('\nStopping…'));
-  // After a hang-up or `| head` nobody reads, and the children must still be stopped in order.
-  for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
 
   const stops: (() => unknown)[] = [];
   try {
