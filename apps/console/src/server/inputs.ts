@@ -46,6 +46,21 @@ export function page<Item extends { id: number }>(rows: Item[], limit: number) {
   return { items, nextCursor: rows.length > limit ? items.at(-1)?.id : undefined };
 }
 
+export const searching = { search: optionalText(200), page: z.int().min(1).max(100_000).default(1) };
+const PAGE_SIZE = 50;
+
+/** One numbered page of a list that is in memory. A page past the end gives the last one. */
+export function numberedPage<Item>(all: readonly Item[], wanted: number) {
+  const pageCount = Math.max(1, Math.ceil(all.length / PAGE_SIZE));
+  const number = Math.min(wanted, pageCount);
+  const items = all.slice((number - 1) * PAGE_SIZE, number * PAGE_SIZE);
+  return { items, paging: { page: number, pageCount, matching: all.length } };
+}
+
+export function matchesSearch(search: string | undefined, ...texts: (string | undefined)[]): boolean {
+  return search === undefined || texts.join(' ').toLowerCase().includes(search.toLowerCase());
+}
+
 export function expiry(forMs: number | undefined, nowMs: number): { expiresAt?: number } {
   return forMs === undefined ? {} : { expiresAt: nowMs + forMs };
 }

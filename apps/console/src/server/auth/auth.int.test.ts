@@ -13,7 +13,8 @@ async function signIn(link: string) {
 /** A new procedure fails the test below until it has a row here. */
 const LEAST_ROLE = {
   viewer: `account.setPassword account.update agents.list audit.get audit.list breakers.list events.list map.get
-    overrides.list policies.list rollouts.get services.get services.list session.me status.get switches.list`,
+    overrides.list policies.list policies.search rollouts.get services.get services.list session.me status.get
+    switches.list`,
   operator: 'breakers.set instances.drain instances.undrain policies.apply policies.remove switches.set',
   admin: 'tokens.create tokens.list tokens.revoke users.invite users.list users.remove users.setRole users.signInLink',
 };

@@ -8,7 +8,8 @@ import { type Change, clearOverride, type MeshState, policyKey } from '../../mes
 import { type DocumentProblem, InvalidPolicies } from './invalid-policies.ts';
 import { referencesOf } from './references.ts';
 
-export const MAX_POLICIES = 10_000;
+/** Room for 10,000 tenants, and as many other policies. */
+export const MAX_POLICIES = 20_000;
 /** Half of what one link message may hold. */
 const MAX_TOTAL_BYTES = 32 * 1024 * 1024;
 

@@ -80,16 +80,21 @@ test('applying a degrade policy never turns it on', async () => {
   }
 });
 
-test('takes 10,000 policies and no more, and will not prune to nothing', async () => {
+test('takes 20,000 policies and no more, and will not prune to nothing', async () => {
   const { api } = await start();
-  const policies = Array.from({ length: 10_000 }, (_, index) => ({ ...retry, name: `p${index}` }));
-  expect((await api.policies.apply.mutate({ policies })).summary).toBe('Created 10000 policies');
-  await expect(api.policies.apply.mutate({ policies: [retry] })).rejects.toThrow('at most 10000 policies');
+  const policies = Array.from({ length: 20_000 }, (_, index) => ({ ...retry, name: `p${index}` }));
+  expect((await api.policies.apply.mutate({ policies })).summary).toBe('Created 20000 policies');
+  await expect(api.policies.apply.mutate({ policies: [retry] })).rejects.toThrow('at most 20000 policies');
   await expect(api.policies.apply.mutate({ policies: ['x'.repeat(25 * 2 ** 20)] })).rejects.toThrow('at most 24 MiB');
   await expect(api.policies.apply.mutate({ policies: [], prune: true })).rejects.toThrow('would remove them all');
+  expect(await api.policies.search.query({ search: 'P1999', page: 7 })).toMatchObject({
+    paging: { page: 1, pageCount: 1, matching: 11 },
+    total: 20_000,
+  });
+  expect((await api.policies.search.query({ page: 400 })).items).toHaveLength(50);
   const [entry] = (await api.audit.list.query()).items;
-  expect([entry.changeCount, entry.changes.length]).toEqual([10_000, 20]);
-  expect((await api.policies.apply.mutate({ policies: [retry], prune: true })).summary).toContain('removed 10000');
+  expect([entry.changeCount, entry.changes.length]).toEqual([20_000, 20]);
+  expect((await api.policies.apply.mutate({ policies: [retry], prune: true })).summary).toContain('removed 20000');
 });
 
 test('the list points out an unregistered service, and counts what a shadow would refuse', async () => {

@@ -2,7 +2,8 @@ import { KINDS } from '@ballast/shared/policies/kinds';
 import { isTrafficPolicy, type Policy, summarize } from '@ballast/shared/policies/policy';
 import { externalNames, INGRESS } from '@ballast/shared/protocol/snapshot';
 import type { Parts } from '../../context.ts';
-import { policiesOf } from '../../mesh/state.ts';
+import { matchesSearch, numberedPage } from '../../inputs.ts';
+import { policiesOf, policyKey } from '../../mesh/state.ts';
 import { cellKey } from '../../telemetry/sheet.ts';
 import { SHADOWS } from '../../telemetry/sheets.ts';
 import { registeredServices } from '../services/names.ts';
@@ -33,6 +34,23 @@ export async function listPolicies(parts: Parts, isWanted: (policy: Policy) => b
         }
       : undefined,
   }));
+}
+
+/** A page at a time, as a mesh may have thousands of tenants. Those come last, so that they do not bury the rest. */
+export async function searchPolicies(parts: Parts, search: string | undefined, page: number) {
+  const all = policiesOf(parts.state.current);
+  const scopeOf = (policy: Policy) =>
+    isTrafficPolicy(policy)
+      ? [policy.service, policy.caller, policy.match?.path, policy.match?.tenants?.join(' ')]
+      : [];
+  const isTenant = ({ kind }: { kind: string }) => Number(kind === 'tenant');
+  const found = all
+    .filter((policy) => matchesSearch(search, policyKey(policy), ...scopeOf(policy)))
+    .sort((a, b) => isTenant(a) - isTenant(b));
+  const { items, paging } = numberedPage(found, page);
+  const shown = new Set(items);
+  const entries = await listPolicies(parts, (policy) => shown.has(policy));
+  return { items: entries.sort((a, b) => isTenant(a.policy) - isTenant(b.policy)), paging, total: all.length };
 }
 
 /** Points out a policy that is valid but has no effect yet. */

@@ -1,9 +1,9 @@
 import * as z from 'zod';
-import { reason, text } from '../../inputs.ts';
+import { reason, searching, text } from '../../inputs.ts';
 import { runCommand } from '../../mesh/command.ts';
 import { operator, viewer } from '../../trpc.ts';
 import { applyPolicies, MAX_POLICIES, parseDocuments, removePolicy } from './commands.ts';
-import { listPolicies } from './queries.ts';
+import { listPolicies, searchPolicies } from './queries.ts';
 
 const version = z.int().min(0);
 
@@ -23,7 +23,15 @@ const applying = z
 
 /** A plain record: `router()` reserves the name `apply`, which is ambiguous only as the last step of a call. */
 export const policiesRouter = {
-  list: viewer.query(({ ctx }) => listPolicies(ctx)),
+  list: viewer
+    .input(z.object({ kinds: z.array(text(64)).max(200).optional(), name: text(256).optional() }).prefault({}))
+    .query(({ ctx, input: { kinds, name } }) =>
+      listPolicies(ctx, (policy) => (kinds?.includes(policy.kind) ?? true) && policy.name === (name ?? policy.name)),
+    ),
+
+  search: viewer
+    .input(z.object(searching).prefault({}))
+    .query(({ ctx, input }) => searchPolicies(ctx, input.search, input.page)),
 
   /** All or nothing. Invalid documents give a BAD_REQUEST with `data.problems`; a stale version gives a CONFLICT. */
   apply: operator.input(applying).mutation(({ ctx, input }) => {
