@@ -87,9 +87,9 @@ test.skipIf(isMissing(PYTHON, '-c', 'import httpbin, gunicorn'))('httpbin', asyn
       headers: { ...common, ...request.headers },
     });
     const body = (headers['content-encoding'] ? unzipSync(bytes) : bytes).toString('latin1');
-    const echoed = body.replaceAll(/"(Ballast-Caller|Connection)": ?"[\w-]+", ?/g, '');
+    const echoed = body.replaceAll(/"Ballast-Caller": ?"caller", ?|, ?"Ballast-Caller": ?"caller"(?=\})/g, '');
     const { date, connection, 'content-length': length, ...rest } = headers;
-    return { status, headers: rest, body: echoed, length: echoed === body ? length : 'varies' };
+    return { status, headers: rest, body: echoed, length: /"Host"/.test(body) ? 'varies' : length };
   };
   for (const request of requests)
     expect(await seen(meshed, request), request.path).toEqual(await seen(direct, request));

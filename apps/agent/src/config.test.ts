@@ -1,0 +1,48 @@
+import { expect, test } from 'vitest';
+import { readConfig } from './config.ts';
+
+const ENV = { BALLAST_TOKEN: 'token' };
+const read = (line, env = {}) => readConfig(line.split(' ').filter(Boolean), { ...ENV, ...env });
+
+test('the defaults keep a one-machine mesh on loopback, and open the inbound port when the server is elsewhere', () => {
+  expect(read('--service web --app 3000')).toMatchObject({
+    serverUrl: 'http://127.0.0.1:7400',
+    app: { host: '127.0.0.1', port: 3000 },
+    outbound: { host: '127.0.0.1', port: 7401 },
+    admin: { host: '127.0.0.1', port: 7402 },
+    inbound: { host: '127.0.0.1', port: 7403 },
+    advertise: '127.0.0.1',
+  });
+  expect(read('--service web --app 3000', { BALLAST_URL: 'https://ballast.example/' }).inbound.host).toBe('0.0.0.0');
+});
+
+test('each flag has a twin in the environment, and the flag wins', () => {
+  const env = {
+    BALLAST_SERVICE: 'web',
+    BALLAST_APP: '[::1]:80',
+    BALLAST_UPSTREAM: 'db=5432, cache=6379',
+    BALLAST_PASSTHROUGH: 'a.example',
+    BALLAST_INSECURE: 'false',
+  };
+  expect(read('--passthrough *.Example.com -- node --version', env)).toMatchObject({
+    service: 'web',
+    app: { host: '::1', port: 80 },
+    upstream: [
+      { service: 'db', port: 5432 },
+      { service: 'cache', port: 6379 },
+    ],
+    passthrough: ['*.example.com'],
+    insecure: false,
+    command: ['node', '--version'],
+  });
+});
+
+test.for([
+  ['--service web --outbound 0.0.0.0:7401', {}, /--outbound must be on loopback/],
+  ['--service web --ingress :80', {}, /--ingress needs --app/],
+  ['--service web --app 7401', {}, /--app and --outbound are the same address/],
+  ['--service web', { BALLAST_TOKEN: '' }, /ballast token create --agent web/],
+  ['--service web', { BALLAST_URL: 'localhost:7400' }, /BALLAST_URL must be/],
+])('%s %j is refused', ([line, env, message]) => {
+  expect(() => read(line, env)).toThrow(message);
+});
