@@ -1,0 +1,63 @@
+import { banner, expect, submitDialog, test } from './demo.ts';
+
+test('an invited viewer signs in, sees everything and can change nothing', async ({ page, browser, mesh, shop }) => {
+  await page.goto('/settings');
+  await page.getByRole('button', { name: 'Invite a user' }).click();
+  await submitDialog(page, 'Create link', { Name: 'Night shift' });
+  const link = await page.getByRole('dialog').getByRole('code').innerText();
+  await page.goto('about:blank');
+
+  const context = await browser.newContext({ storageState: { cookies: [], origins: [] } });
+  const viewer = await context.newPage();
+  await viewer.goto(link);
+  await viewer.getByRole('link', { name: 'Settings' }).click();
+  await viewer.getByRole('button', { name: 'Set a password' }).click();
+  const [email, password] = ['night@example.com', 'correct horse battery'];
+  await submitDialog(viewer, 'Save password', { Email: email, 'New password': password, 'Repeat it': password });
+  await expect(viewer.getByRole('heading', { name: 'Tokens' })).toBeHidden();
+  await viewer.getByRole('button', { name: 'Sign out' }).click();
+  await expect(viewer).toHaveURL(/sign-in/);
+
+  await viewer.goto(link);
+  await expect(viewer.getByText('This link has been used or has expired.')).toBeVisible();
+  await viewer.goto('/?service=reviews');
+  await viewer.getByLabel('Email').fill(email);
+  await viewer.getByLabel('Password').fill(password);
+  await viewer.getByRole('button', { name: 'Sign in' }).click();
+  await expect(viewer.getByRole('complementary', { name: 'reviews' })).toBeVisible();
+
+  await mesh.cli(['switch', 'off', 'reviews-off']);
+  const actions = /Reset|Force|Clear|Drain|expiry|Save|Delete/;
+  for (const [path, text] of [
+    ['/?service=reviews', 'Default breaker'],
+    ['/services/orders', 'checkout-off'],
+    ['/policies/breaker/payments-breaker', 'Failures in a row'],
+  ]) {
+    await viewer.goto(path);
+    await expect(viewer.getByText(text).first()).toBeVisible();
+    await expect(banner(viewer)).toContainText('reviews-off');
+    await expect(viewer.getByRole('button', { name: actions }).or(viewer.getByRole('switch'))).toHaveCount(0);
+  }
+  await mesh.cli(['switch', 'auto', 'reviews-off']);
+
+  const refused = await viewer.request.post('/trpc/switches.set', {
+    data: { name: 'checkout-off', state: 'on' },
+    headers: { origin: mesh.url },
+  });
+  expect(await refused.text()).toContain('This needs the operator role');
+  expect((await shop.checkout()).status).toBe(200);
+  await context.close();
+});
+
+test('a token made in the console works until it is revoked', async ({ page, mesh }) => {
+  await page.goto('/settings');
+  await page.getByRole('button', { name: 'New API token' }).click();
+  await submitDialog(page, 'Create token', { Label: 'wallboard' });
+  const env = { BALLAST_TOKEN: await page.getByRole('dialog').getByRole('code').innerText() };
+  await page.keyboard.press('Escape');
+  expect((await mesh.run(['status'], { env })).code).toBe(0);
+
+  await page.getByRole('button', { name: 'Revoke wallboard' }).click();
+  await submitDialog(page, 'Revoke token');
+  expect((await mesh.run(['status'], { env })).code).toBe(1);
+});

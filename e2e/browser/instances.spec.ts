@@ -1,0 +1,30 @@
+import { expect, expectApplied, submitDialog, test } from './demo.ts';
+
+test('a drained instance gets no calls until it is undrained', async ({ page, shop }) => {
+  // The instances of orders take turns and are never ejected, so a broken one fails checkouts for as long as it is called.
+  const checkouts = async () => {
+    const statuses = new Set<number>();
+    for (let call = 0; call < 8; call++) statuses.add((await shop.checkout()).status);
+    return [...statuses];
+  };
+  await page.goto('/services/orders');
+  const rows = page.getByRole('table', { name: 'Instances' }).getByRole('row').filter({ hasText: 'mutual TLS' });
+  await expect(rows).toHaveCount(2);
+
+  await shop.setFault('orders-1', 'down');
+  const id = await rows.filter({ hasText: 'Failing' }).getByRole('paragraph').first().innerText();
+  const row = rows.filter({ has: page.getByText(id, { exact: true }) });
+  await shop.setFault('orders-1', 'errors');
+  await expect(row).toContainText('Passing');
+  await expect.poll(checkouts).not.toEqual([200]);
+
+  await row.getByRole('button', { name: 'Drain' }).click();
+  await submitDialog(page, 'Drain', { Reason: 'Bad deploy' });
+  await expectApplied(page, `Instance ${id} of orders is drained`);
+  expect(await checkouts()).toEqual([200]);
+  await expect(row).toContainText('Drained');
+
+  await row.getByRole('button', { name: 'Undrain' }).click();
+  await expectApplied(page, 'takes calls again');
+  await expect.poll(checkouts).not.toEqual([200]);
+});

@@ -1,0 +1,46 @@
+import { expect, test } from './demo.ts';
+
+const EDGES = [
+  'ingress to storefront',
+  'storefront to reviews',
+  'storefront to catalog',
+  'storefront to cart',
+  'storefront to orders',
+  'orders to cart',
+  'orders to inventory',
+  'orders to payments',
+  'cart to catalog',
+  'catalog to inventory',
+];
+
+test('the map is drawn from real calls, and follows a failure without moving', async ({ page, shop }) => {
+  await page.goto('/');
+  const map = page.getByLabel('Service map');
+  const edge = (name: string) => map.getByRole('button', { name: `${name}:` });
+  for (const name of EDGES) await expect(edge(name)).toHaveText(/[\d.]+%\s*[\d.]+\/s · [\d.]+ m?s/);
+  await expect(map.getByRole('button', { name: / to .*:/ })).toHaveCount(EDGES.length);
+  await expect(map.getByRole('button', { name: 'catalog 2 of 2 healthy' })).toBeVisible();
+
+  const boxes = () =>
+    map.getByRole('button').evaluateAll((buttons) => buttons.map((each) => each.getBoundingClientRect().toJSON()));
+  const before = await boxes();
+  const overlap = (a, b) => a !== b && a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
+  expect(before.filter((a) => before.some((b) => overlap(a, b)))).toEqual([]);
+
+  await shop.setFault('reviews', 'down');
+  await expect(edge('storefront to reviews').getByLabel('The service is failing calls')).toBeVisible();
+  await expect(map.getByRole('button', { name: 'reviews 0 of 1 healthy' })).toBeVisible();
+  expect(await boxes()).toEqual(before);
+});
+
+test('a click opens the side panel, and the address holds the selection', async ({ page }) => {
+  await page.goto('/');
+  await page.getByRole('button', { name: 'orders 2 of 2 healthy' }).click();
+  await expect(page).toHaveURL(/\?service=orders$/);
+  await page.reload();
+
+  const panel = page.getByRole('complementary', { name: 'orders' });
+  await expect(panel.getByRole('switch', { name: 'checkout-off' })).not.toBeChecked();
+  await expect(panel.getByRole('button', { name: 'Reset' })).toBeVisible();
+  await expect(panel.getByRole('table', { name: 'Dependencies' })).toContainText('payments');
+});
