@@ -83,7 +83,8 @@ export class PoolBalancer implements Balancer {
     }
     if (blame !== 'upstream') {
       if (status > 0) instance.failuresInRow = 0;
-    } else if (++instance.failuresInRow >= this.rules.ejectAfter) {
+    } else if (++instance.failuresInRow >= this.rules.ejectAfter && upstream.hasWorkingInstance) {
+      // When all fail alike the fault lies elsewhere, and ejecting some would only crowd the rest.
       this.eject(instance, now);
     }
   }

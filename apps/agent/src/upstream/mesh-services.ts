@@ -9,7 +9,9 @@ import { endpointPlan } from './plans.ts';
 import { Upstream } from './upstream.ts';
 
 /** Each watch is a connection to Consul, which allows 200 from one address. Mistyped names must not use them up. */
-const MAX_UNCONFIRMED = 64;
+const MAX_UNKNOWN = 64;
+/** Counts those that the registry has not answered for yet, as when an app calls all its dependencies at once. */
+const MAX_UNCONFIRMED = 256;
 const UNCONFIRMED_IDLE_MS = 10_000;
 const IDLE_MS = 15 * 60_000;
 
@@ -73,7 +75,10 @@ export class MeshServices {
   }
 
   private follow(service: string): Followed {
-    if (this.unconfirmed.size >= MAX_UNCONFIRMED) this.drop(this.unconfirmed.values().next().value as string);
+    for (const name of this.unconfirmed) {
+      if (this.unconfirmed.size < MAX_UNKNOWN) break;
+      if (this.unconfirmed.size >= MAX_UNCONFIRMED || this.followed.get(name)?.found) this.drop(name);
+    }
     if (this.followed.size >= MAX_WATCHES) {
       this.drop(this.upstreams.reduce((oldest, each) => (each.lastUsedAt < oldest.lastUsedAt ? each : oldest)).service);
     }
