@@ -36,6 +36,8 @@ export class Telemetry {
       circuits: [],
       ejected: ejected.slice(0, REPORT_LIMITS.instances),
       shadows: [],
+      limiters: [],
+      tenants: [],
       events: [],
     };
     for (const each of state) each.report?.(report, now);
@@ -53,6 +55,7 @@ export class Telemetry {
 
 function describe(event: AgentEvent): string {
   if (event.type === 'ejection') return `Set ${event.instance} of ${event.service} aside: ${event.why}`;
+  if (event.type === 'limiting') return `Limiting by ${event.kind} ${event.name} ${event.state}: ${event.why}`;
   const partition = event.partition === undefined ? '' : ` (partition ${JSON.stringify(event.partition)})`;
   return `The breaker from ${event.caller} to ${event.service}${partition} is now ${event.to}: ${event.why}`;
 }

@@ -1,11 +1,16 @@
 import type * as z from 'zod';
 import type { KindDefinition } from './define-kind.ts';
 import { access } from './kinds/access.ts';
+import { adaptiveLimit } from './kinds/adaptive-limit.ts';
 import { balance } from './kinds/balance.ts';
 import { breaker } from './kinds/breaker.ts';
+import { bulkhead } from './kinds/bulkhead.ts';
 import { degrade } from './kinds/degrade.ts';
 import { externalService } from './kinds/external-service.ts';
+import { rateLimit } from './kinds/rate-limit.ts';
 import { retry } from './kinds/retry.ts';
+import { tenancy } from './kinds/tenancy.ts';
+import { tenant } from './kinds/tenant.ts';
 import { timeout } from './kinds/timeout.ts';
 
 const DEFINITIONS = {
@@ -14,6 +19,11 @@ const DEFINITIONS = {
   breaker,
   degrade,
   balance,
+  'rate-limit': rateLimit,
+  bulkhead,
+  'adaptive-limit': adaptiveLimit,
+  tenancy,
+  tenant,
   access,
   'external-service': externalService,
 };

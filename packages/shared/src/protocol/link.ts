@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { name } from '../policies/fields.ts';
 import { endpointSchema, healthSchema, instanceId } from './endpoint.ts';
+import { DEMAND_LIMITS, demandSchema, leaseSchema } from './limits.ts';
 import { reportSchema } from './report.ts';
 import { overridesDocument, policiesDocument } from './snapshot.ts';
 
@@ -52,6 +53,11 @@ export const agentMessage = z.discriminatedUnion('type', [
   }),
   /** Each second, unless there is nothing to say and the last report already said so. */
   z.object({ type: z.literal('report'), report: reportSchema }),
+  /**
+   * Each second and after each new document, while any fleet-wide limit, quota or throttle concerns the agent, even
+   * with nothing to list. The server answers at once with `leases`; `LeaseBook` does the arithmetic.
+   */
+  z.object({ type: z.literal('demand'), demands: z.array(demandSchema).max(DEMAND_LIMITS.limiters) }),
   /** With the embedded registry: answered with `endpoints` at once, and on each change until `unwatch`. */
   z.object({ type: z.literal('watch'), service: name }),
   z.object({ type: z.literal('unwatch'), service: name }),
@@ -62,6 +68,8 @@ export const serverMessage = z.discriminatedUnion('type', [
   z.object({ type: z.literal('welcome'), registry: registryChoice }),
   z.object({ type: z.literal('policies'), document: policiesDocument }),
   z.object({ type: z.literal('overrides'), document: overridesDocument }),
+  /** `instances` counts those of the agent's own service that take calls, for limiters that have had no call yet. */
+  z.object({ type: z.literal('leases'), instances: z.int().min(0), leases: z.array(leaseSchema) }),
   /** `known` is false for a service that has no instance at all, healthy or not. */
   z.object({ type: z.literal('endpoints'), service: name, known: z.boolean(), endpoints: z.array(endpointSchema) }),
 ]);

@@ -1,5 +1,6 @@
 import * as z from 'zod';
-import { name } from '../policies/fields.ts';
+import { name, rate, tenantId } from '../policies/fields.ts';
+import { MAX_CONCURRENCY } from '../policies/limit-fields.ts';
 import { instanceId } from './endpoint.ts';
 
 /** Milliseconds since the epoch, on the server's clock. Without it, an override lasts until cleared. */
@@ -9,6 +10,9 @@ export const partitionKey = z.string().min(1).max(128);
 
 /** Without `caller` or `partition`, it covers all of them. */
 const breakerTarget = { service: name, caller: name.optional(), partition: partitionKey.optional() };
+
+/** What a tenant in quarantine may send to a service with no quarantine pool, unless the operator gives a rate. */
+export const TRICKLE_RATE = '1/s';
 
 export const overrideSchema = z.discriminatedUnion('type', [
   /** `name` is a degrade policy's. With no override a switch is on automatic, which is off. */
@@ -25,6 +29,30 @@ export const overrideSchema = z.discriminatedUnion('type', [
   }),
   /** The instance keeps its sticky sessions and gets no other calls. */
   z.object({ type: z.literal('drain'), service: name, instance: instanceId, expiresAt }),
+  /**
+   * A throttle holds the tenant to `rate` at each service, across its instances, as a token bucket. Quarantine sends it
+   * to a service's quarantine pool, and holds it to `rate` wherever there is none. To release it, clear the override.
+   */
+  z.object({
+    type: z.literal('tenant'),
+    tenant: tenantId,
+    state: z.enum(['throttled', 'quarantined']),
+    rate,
+    expiresAt,
+  }),
+  /**
+   * Switches a limiter off, or changes its number: `rate` for a rate limit (whose burst changes in proportion) or a
+   * quota, `concurrency` for a bulkhead or an adaptive limit (which is then fixed). A quota's `name` is its tier's.
+   */
+  z.object({
+    type: z.literal('limit'),
+    kind: z.enum(['rate-limit', 'bulkhead', 'adaptive-limit', 'quota']),
+    name,
+    state: z.enum(['off', 'changed']),
+    rate: rate.optional(),
+    concurrency: z.int().min(1).max(MAX_CONCURRENCY).optional(),
+    expiresAt,
+  }),
 ]);
 
 export type Override = z.output<typeof overrideSchema>;
@@ -38,6 +66,10 @@ export function overrideKey(override: Override): string {
     case 'breaker':
     case 'breaker-reset':
       return [override.type, override.service, override.caller ?? '', override.partition ?? ''].join('/');
+    case 'tenant':
+      return `tenant/${override.tenant}`;
+    case 'limit':
+      return `limit/${override.kind}/${override.name}`;
     case 'drain':
       return `drain/${override.service}/${override.instance}`;
   }

@@ -1,10 +1,19 @@
 import * as z from 'zod';
 import { BUCKET_COUNT } from '../algorithms/histogram.ts';
 import { instanceId } from './endpoint.ts';
+import { limiterName } from './limits.ts';
 import { OUTCOME_NAMES } from './outcome.ts';
 
 /** The most that one agent reports. Series past the cap are counted under `OVERFLOW`. */
-export const REPORT_LIMITS = { series: 2000, circuits: 500, events: 100, instances: 500, shadows: 500 } as const;
+export const REPORT_LIMITS = {
+  series: 2000,
+  circuits: 500,
+  events: 100,
+  instances: 500,
+  shadows: 500,
+  limiters: 500,
+  tenants: 1000,
+} as const;
 export const OVERFLOW = '(other)';
 
 const label = z.string().max(256);
@@ -27,6 +36,46 @@ const series = z.object({
   latency: z.record(bucket, count),
   /** Attempts beyond the first, hedges included. */
   retries: count,
+  /** How many of the calls had a tenant; absent for none. An app that is called with tenants and calls without loses them. */
+  withTenant: count.optional(),
+});
+
+/**
+ * One tenant's calls to one service since the last report, for the 100 heaviest tenants; the others are summed under
+ * `OVERFLOW`. The `serving` side counts what arrives. The `calling` side counts only calls that no serving agent saw
+ * (refused at the caller, or sent outside the mesh), so the two sides add up to the tenant's load.
+ */
+const tenantLoad = z.object({
+  side: z.enum(['calling', 'serving']),
+  service: label,
+  tenant: label,
+  /** All that it offered, which is what `previewThrottle` replays. */
+  calls: count,
+  /** By the mesh, or answered by a fallback. */
+  refused: count,
+  failed: count,
+  /** The summed time until the reply began, of the calls that were not refused. */
+  busyMs: z.number().min(0),
+});
+
+/** One limiter at one agent, over all of its keys. An idle limiter is left out. Counts are since the last report. */
+const limiter = z.object({
+  ...limiterName,
+  shadow: z.boolean(),
+  /** Calls that arrived. Each is later served or refused, unless its caller leaves while it waits. */
+  offered: count,
+  /** Let through, at once or after a wait. In shadow mode, all. */
+  served: count,
+  refused: count,
+  wouldRefuse: count,
+  /** A histogram of the time in the queue, of the served calls that had to wait. */
+  wait: z.record(bucket, count),
+  /** For each key: calls at once, or for a rate calls a second. Absent while an adaptive limit has seen no overload. */
+  limit: z.number().optional(),
+  inFlight: count,
+  queued: count,
+  /** Offered load as a share of what the limit allows, for the busiest key: 1 is full, and 3 is three times too much. */
+  saturation: z.number().min(0),
 });
 
 export const circuitState = z.enum(['closed', 'open', 'half-open']);
@@ -64,6 +113,15 @@ const event = z.discriminatedUnion('type', [
     why: z.string().max(500),
   }),
   z.object({ type: z.literal('ejection'), at: z.number(), service: label, instance: instanceId, why: label }),
+  /** A limiter refused its first call, or has refused none for ten seconds. Each agent speaks for itself. */
+  z.object({
+    type: z.literal('limiting'),
+    at: z.number(),
+    ...limiterName,
+    state: z.enum(['began', 'ended']),
+    /** With the numbers: "over 100/s" or "refused 1200 calls in 35s". */
+    why: z.string().max(500),
+  }),
 ]);
 
 export const reportSchema = z.object({
@@ -74,11 +132,15 @@ export const reportSchema = z.object({
   ejected: z.array(z.object({ service: label, instance: instanceId })).max(REPORT_LIMITS.instances),
   /** Calls that a policy in shadow mode would have refused since the last report. */
   shadows: z.array(z.object({ kind: label, name: label, count })).max(REPORT_LIMITS.shadows),
+  limiters: z.array(limiter).max(REPORT_LIMITS.limiters).default([]),
+  tenants: z.array(tenantLoad).max(REPORT_LIMITS.tenants).default([]),
   events: z.array(event).max(REPORT_LIMITS.events),
 });
 
 export type Report = z.output<typeof reportSchema>;
 export type Series = z.output<typeof series>;
+export type LimiterReport = z.output<typeof limiter>;
+export type TenantLoad = z.output<typeof tenantLoad>;
 export type CircuitReport = z.output<typeof circuit>;
 export type CircuitState = z.output<typeof circuitState>;
 export type AgentEvent = z.output<typeof event>;

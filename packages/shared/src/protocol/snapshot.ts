@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { name } from '../policies/fields.ts';
 import { KINDS } from '../policies/kinds.ts';
 import { isTrafficPolicy, type Policy } from '../policies/policy.ts';
 import { type Override, overrideSchema } from './overrides.ts';
@@ -9,13 +10,19 @@ export const INGRESS = 'ingress';
 /** Policies stay unparsed here, so that an agent can refuse them with a reason and still keep its link. */
 export const policiesDocument = z.object({ revision: z.int(), policies: z.array(z.unknown()) });
 
+/** A pool that the server has seen at a service. It stays, with or without instances, until an operator removes it. */
+const rememberedPool = z.object({ service: name, pool: name });
+
 /** `sentAt` is on the same clock as each `expiresAt`, so the time left does not depend on the agent's clock. */
 export const overridesDocument = z.object({
   revision: z.int(),
   sentAt: z.number(),
   overrides: z.array(overrideSchema),
+  /** Those of every service, as any may be called. */
+  pools: z.array(rememberedPool).default([]),
 });
 
+export type RememberedPool = z.output<typeof rememberedPool>;
 export type PoliciesDocument = z.output<typeof policiesDocument>;
 export type OverridesDocument = z.output<typeof overridesDocument>;
 
@@ -59,11 +66,13 @@ export function compileOverrides(
   service: string,
   revision: number,
   nowMs: number,
+  pools: RememberedPool[] = [],
 ): OverridesDocument {
   const isLive = (override: Override) => (override.expiresAt ?? Infinity) > nowMs;
   return {
     revision,
     sentAt: nowMs,
     overrides: overrides.filter((each) => isLive(each) && overrideConcerns(each, service)),
+    pools,
   };
 }

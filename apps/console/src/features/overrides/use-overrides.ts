@@ -23,6 +23,9 @@ function send(client: Client, order: Order): Promise<CommandResult> {
       const rampMs = isSetting ? undefined : order.rampMs;
       return client.breakers.set.mutate({ ...common, service, caller, partition, action, rampMs });
     }
+    case 'tenant':
+    case 'limit':
+      return Promise.reject(new Error('The console cannot change this override.'));
     case 'drain': {
       const input = { ...common, service: target.service, instance: target.instance };
       return isSetting ? client.instances.drain.mutate(input) : client.instances.undrain.mutate(input);

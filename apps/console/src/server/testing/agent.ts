@@ -67,7 +67,10 @@ export class TestAgent {
   }
 
   report(parts: Partial<Report>) {
-    this.send({ type: 'report', report: { series: [], circuits: [], ejected: [], shadows: [], events: [], ...parts } });
+    this.send({
+      type: 'report',
+      report: { series: [], circuits: [], ejected: [], shadows: [], limiters: [], tenants: [], events: [], ...parts },
+    });
   }
 
   #receive(message: ServerMessage) {

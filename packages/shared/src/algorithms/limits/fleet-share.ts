@@ -17,8 +17,13 @@ const IDLE_PER_SECOND = 0.001;
 /** The server's side. Give one demand, in calls a second, for every instance: 0 for those that reported none. */
 export function splitQuota(rate: Rate, demands: readonly number[]): number[] {
   const total = demands.reduce((sum, demand) => sum + demand, 0);
-  const spare = Math.max((rate.count * 1000) / rate.periodMs - total, LEAST_SPARE * total);
-  return demands.map((demand) => (demand + spare / demands.length) / (total + spare));
+  return demands.map((demand) => shareOfQuota((rate.count * 1000) / rate.periodMs, demand, total, demands.length));
+}
+
+/** One agent's share. The quota and both demands are in calls a second. */
+export function shareOfQuota(quota: number, demand: number, totalDemand: number, agents: number): number {
+  const spare = Math.max(quota - totalDemand, LEAST_SPARE * totalDemand);
+  return Math.min(1, (demand + spare / agents) / (totalDemand + spare));
 }
 
 /** The agent's side, kept beside the key's `RateLimiter`. */

@@ -51,6 +51,8 @@ function describe(event: MeshEvent): string {
       return `Breaker for ${describeBreakerTarget(event)} is ${event.to}: ${event.why}`;
     case 'ejection':
       return `Instance ${event.instance} of ${event.service} is set aside: ${event.why}`;
+    case 'limiting':
+      return `Limiting by ${event.kind} ${event.name} at ${event.service} ${event.state}: ${event.why}`;
     case 'refused':
       return `An agent of ${event.service} refused the ${event.document} of revision ${event.revision}: ${event.why}`;
   }

@@ -6,7 +6,7 @@ import type { MeshEvent } from './event-log.ts';
 const filters = z.object({
   ...paging,
   service: optionalText(256),
-  type: z.enum(['breaker', 'ejection', 'refused']).optional(),
+  type: z.enum(['breaker', 'ejection', 'limiting', 'refused']).optional(),
 });
 
 export const eventsRouter = router({

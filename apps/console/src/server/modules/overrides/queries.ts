@@ -35,6 +35,10 @@ export function describeOverride(override: OverrideOf<Shown>): string {
       return `Switch ${override.name} is ${override.state}`;
     case 'breaker':
       return `Breaker for ${describeBreakerTarget(override)} is forced ${override.state}`;
+    case 'tenant':
+      return `Tenant ${override.tenant} is ${override.state === 'throttled' ? `throttled to ${override.rate}` : 'in quarantine'}`;
+    case 'limit':
+      return `Limiter ${override.name} is ${override.state === 'off' ? 'off' : `set to ${override.rate ?? override.concurrency}`}`;
     case 'drain':
       return `Instance ${override.instance} of ${override.service} is drained`;
   }
