@@ -9,6 +9,8 @@ import { Hints } from './db/hints.ts';
 import { Fleet } from './fleet/fleet.ts';
 import { FleetSync } from './fleet/fleet-sync.ts';
 import { Gateway } from './gateway/gateway.ts';
+import { Receivers } from './gateway/receivers.ts';
+import { Requests } from './gateway/requests.ts';
 import { loadPages } from './http/console-pages.ts';
 import { listen, stopListening } from './http/listen.ts';
 import { mountRoutes } from './http/routes.ts';
@@ -70,7 +72,9 @@ async function assemble(settings: ServerSettings, onClose: OnClose): Promise<Omi
   const [mesh] = await Promise.all([db.prisma.mesh.findFirstOrThrow(), state.refresh(), fleetSync.run()]);
   const recorder = new Recorder(db, serverId, Date.now());
   const events = new EventLog(db, log);
-  const gateway = new Gateway({ db, state, log, fleet, registry, recorder, events });
+  const requests = new Requests(log);
+  const receivers = new Receivers();
+  const gateway = new Gateway({ db, state, log, fleet, registry, recorder, events, requests, receivers });
   onClose(startWorkers({ db, log, hints, state, fleet, fleetSync, gateway, recorder, events }));
   onClose(() => gateway.close());
 

@@ -1,10 +1,10 @@
 import type * as z from 'zod';
 
 /**
- * Whose agent acts on a kind, which decides the snapshots that it joins. All but `mesh` are traffic kinds: their
- * documents name a `service`, and may add `caller`, `match` and `mode`.
+ * Whose agent acts on a kind, which decides the snapshots that it joins. A `server` kind joins none. All but
+ * `mesh` and `server` are traffic kinds: their documents name a `service`, and may add `caller`, `match` and `mode`.
  */
-export type Enforcer = 'caller' | 'service' | 'caller-if-named' | 'first-agent' | 'mesh';
+export type Enforcer = 'caller' | 'service' | 'caller-if-named' | 'first-agent' | 'mesh' | 'server';
 
 export interface KindDefinition<Spec extends z.ZodObject = z.ZodObject, By extends Enforcer = Enforcer> {
   label: string;

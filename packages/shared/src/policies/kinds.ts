@@ -2,6 +2,7 @@ import type * as z from 'zod';
 import type { KindDefinition } from './define-kind.ts';
 import { access } from './kinds/access.ts';
 import { adaptiveLimit } from './kinds/adaptive-limit.ts';
+import { asyncCall } from './kinds/async.ts';
 import { balance } from './kinds/balance.ts';
 import { breaker } from './kinds/breaker.ts';
 import { bulkhead } from './kinds/bulkhead.ts';
@@ -11,6 +12,8 @@ import { rateLimit } from './kinds/rate-limit.ts';
 import { retry } from './kinds/retry.ts';
 import { tenancy } from './kinds/tenancy.ts';
 import { tenant } from './kinds/tenant.ts';
+import { saga } from './kinds/saga.ts';
+import { subscription } from './kinds/subscription.ts';
 import { timeout } from './kinds/timeout.ts';
 
 const DEFINITIONS = {
@@ -26,11 +29,16 @@ const DEFINITIONS = {
   tenant,
   access,
   'external-service': externalService,
+  async: asyncCall,
+  subscription,
+  saga,
 };
 
 export type Kind = keyof typeof DEFINITIONS;
 export type SpecOf<K extends Kind> = z.output<(typeof DEFINITIONS)[K]['spec']>;
-export type TrafficKind = { [K in Kind]: (typeof DEFINITIONS)[K]['enforcedBy'] extends 'mesh' ? never : K }[Kind];
+export type TrafficKind = {
+  [K in Kind]: (typeof DEFINITIONS)[K]['enforcedBy'] extends 'mesh' | 'server' ? never : K;
+}[Kind];
 
 export const KINDS: Record<Kind, KindDefinition> = DEFINITIONS;
 export const KIND_NAMES = Object.keys(DEFINITIONS) as Kind[];

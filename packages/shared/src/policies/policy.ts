@@ -65,7 +65,7 @@ function documentSchema(kind: Kind): z.ZodObject {
   const document = z.strictObject({
     kind: z.literal(kind),
     name: field(name, { title: 'Name', description: 'Unique among the policies of its kind.' }),
-    ...(enforcedBy === 'mesh' ? {} : scopeFields(canShadow)),
+    ...(enforcedBy === 'mesh' || enforcedBy === 'server' ? {} : scopeFields(canShadow)),
     spec: spec.prefault({}),
   });
   return field(document, { title: label, description: help });

@@ -33,7 +33,7 @@ function callsAs(caller: string | undefined, target: string, service: string): b
 
 /** Whether the agents of `service` need a policy. `externals` are the names of the external services. */
 export function policyConcerns(policy: Policy, service: string, externals: ReadonlySet<string>): boolean {
-  if (!isTrafficPolicy(policy)) return true;
+  if (!isTrafficPolicy(policy)) return KINDS[policy.kind].enforcedBy !== 'server';
   const isCalling = callsAs(policy.caller, policy.service, service);
   const isServing = policy.service === service || policy.service === '*';
   const atService = isServing || (isCalling && externals.has(policy.service));
@@ -44,6 +44,7 @@ export function policyConcerns(policy: Policy, service: string, externals: Reado
     // Any policy may name a switch's answer as its fallback.
     'first-agent': true,
     mesh: true,
+    server: false,
   };
   return byEnforcer[KINDS[policy.kind].enforcedBy];
 }

@@ -13,11 +13,15 @@ import type { Documents } from './documents.ts';
 import type { EmbeddedRegistry } from './embedded-registry.ts';
 import { encode, type LinkSocket } from './link-socket.ts';
 import { ownReport, toCircuits } from './own-report.ts';
+import type { Receivers } from './receivers.ts';
+import type { Asker, Requests } from './requests.ts';
+import { WorkLink } from './work-link.ts';
 
 /** Lost agents count too, for as long as they are remembered. */
 const MAX_AGENTS_PER_SERVICE = 5000;
 const TWIN_CHECK_MS = 2000;
 const MAX_EARLY_MESSAGES = 2 * MAX_WATCHES;
+const MAX_EARLY_FRAMES = 64;
 const HELLO_TICKS = 2;
 const NORMAL_CLOSURE = 1000;
 
@@ -29,6 +33,8 @@ export interface LinkParts {
   endpoints: EmbeddedRegistry;
   recorder: Recorder;
   events: EventLog;
+  requests: Requests;
+  receivers: Receivers;
   /** By agent key, the link that speaks for it on this server. */
   holders: Map<string, AgentLink>;
 }
@@ -38,18 +44,19 @@ type Hello = Extract<AgentMessage, { type: 'hello' }>;
 interface Session {
   record: AgentRecord;
   deliveries: Record<DocumentName, Delivery>;
+  work: WorkLink;
   unsubscribe(): void;
 }
 
 /** One agent's conversation, from `hello` to its end. */
 export class AgentLink {
-  readonly token: { id: string; service: string };
+  readonly token: { id: string } & Pick<Asker, 'service' | 'topics' | 'sagas'>;
   readonly #socket: LinkSocket;
   readonly #parts: LinkParts;
   readonly #watches = new Set<string>();
   #session: Session | undefined;
   /** What arrives behind a `hello` that has yet to be accepted. */
-  #early: AgentMessage[] | undefined;
+  #early: (AgentMessage | Buffer)[] | undefined;
   #ticks = 0;
   #hasWarned = false;
 
@@ -59,6 +66,7 @@ export class AgentLink {
     this.#parts = parts;
     socket.listen(
       (text) => this.#read(text),
+      (frame) => this.#readFrame(frame),
       () => this.#end('lost'),
     );
   }
@@ -95,6 +103,12 @@ export class AgentLink {
     }
   }
 
+  #readFrame(frame: Buffer): void {
+    if (this.#session) this.#session.work.read(frame);
+    else if (this.#early && this.#early.length < MAX_EARLY_FRAMES) this.#early.push(frame);
+    else this.refuse('Work must wait for the welcome.');
+  }
+
   async #greet(hello: Hello): Promise<void> {
     const { fleet, holders } = this.#parts;
     const key = agentKey(hello.service, hello.instance);
@@ -111,7 +125,10 @@ export class AgentLink {
     holders.get(key)?.handOver(NORMAL_CLOSURE, 'A newer link has taken over.');
     holders.set(key, this);
     this.#begin(hello, key);
-    for (const message of this.#early.splice(0)) if (this.#session) this.#handle(message, this.#session);
+    for (const message of this.#early.splice(0)) {
+      if (Buffer.isBuffer(message)) this.#session?.work.read(message);
+      else if (this.#session) this.#handle(message, this.#session);
+    }
   }
 
   #objection({ link, service }: Hello, key: string): string | undefined {
@@ -147,17 +164,19 @@ export class AgentLink {
     const unsubscribe = documents.subscribe(service, {
       offer: (document, edition, revision) => deliveries[document].offer(edition, revision),
     });
-    this.#session = { record, deliveries, unsubscribe };
+    const work = new WorkLink(this.#socket, { ...this.token, instance, run }, this.#parts.requests);
+    this.#session = { record, deliveries, work, unsubscribe };
     fleet.update(record);
     log.info({ agent: key, version }, 'An agent connected');
   }
 
-  #handle(message: AgentMessage, { record, deliveries }: Session): void {
+  #handle(message: AgentMessage, { record, deliveries, work }: Session): void {
     const { fleet, events, endpoints, registry } = this.#parts;
     switch (message.type) {
       case 'status':
         record.endpoint = message.endpoint && { ...message.endpoint, id: record.instance };
         record.health = message.health;
+        this.#parts.receivers.set(work, message.endpoint !== undefined && message.health.status === 'passing');
         return fleet.update(record);
       case 'ack': {
         const { document, revision, refused } = message;
@@ -205,6 +224,8 @@ export class AgentLink {
     if (!session) return undefined;
     this.#session = undefined;
     session.unsubscribe();
+    this.#parts.receivers.set(session.work, false);
+    session.work.end();
     for (const service of this.#watches) this.#parts.endpoints.unwatch(service, this.#socket);
     this.#parts.holders.delete(session.record.key);
     return session.record;

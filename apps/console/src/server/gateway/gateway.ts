@@ -45,7 +45,11 @@ export class Gateway {
     if (this.#links.size >= MAX_LINKS) return refuseUpgrade(socket, 503, `A server holds at most ${MAX_LINKS} links.`);
 
     this.#sockets.handleUpgrade(request, socket, head, (webSocket) => {
-      const link = new AgentLink(new LinkSocket(webSocket), { id: token.id, service }, this.#parts);
+      const link = new AgentLink(
+        new LinkSocket(webSocket),
+        { id: token.id, service, topics: [], sagas: [] },
+        this.#parts,
+      );
       this.#links.add(link);
       webSocket.once('close', () => this.#links.delete(link));
     });

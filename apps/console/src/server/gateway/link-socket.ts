@@ -35,9 +35,11 @@ export class LinkSocket {
     return this.#socket.readyState === this.#socket.OPEN;
   }
 
-  listen(onText: (text: string) => void, onClose: () => void): void {
-    this.#socket.once('close', onClose).on('message', (data: Buffer) => {
+  listen(onText: (text: string) => void, onFrame: (frame: Buffer) => void, onClose: () => void): void {
+    this.#socket.once('close', onClose).on('message', (data: Buffer, isBinary: boolean) => {
       if (!this.isOpen) return;
+      // Durable work has limits of its own.
+      if (isBinary) return onFrame(data);
       this.#used.bytes += data.length;
       if (++this.#used.messages > ALLOWANCE.messages || this.#used.bytes > ALLOWANCE.bytes) {
         this.close(POLICY_VIOLATION, 'The agent sent more than a link may carry.');
@@ -49,6 +51,10 @@ export class LinkSocket {
   send(json: Buffer, onWritten?: () => void): void {
     if (this.#socket.bufferedAmount > MAX_BACKLOG_BYTES) this.#socket.terminate();
     else this.#socket.send(json, { binary: false }, onWritten);
+  }
+
+  sendFrame(frame: Uint8Array, onWritten: () => void): void {
+    this.#socket.send(frame, { binary: true }, onWritten);
   }
 
   /** Counting pings, and not time, means that a pause of the server's own is not held against the agent. */
