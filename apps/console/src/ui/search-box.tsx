@@ -11,7 +11,7 @@ export function useSearch() {
 export function SearchBox({ label }: { label: string }) {
   const [search, setSearch] = useUrlParam('q');
   return (
-    <div className="relative w-full max-w-xs">
+    <div className="relative w-full sm:max-w-xs">
       <Search className="pointer-events-none absolute top-2.5 left-2.5 size-4 text-muted" />
       <input
         type="search"

@@ -10,7 +10,7 @@ import { Stroke } from './call-edge.tsx';
 import { MapCanvas } from './map-canvas.tsx';
 import { OverviewPanel } from './overview-panel.tsx';
 import { ServicePanel } from './service-panel.tsx';
-import { REMEMBERED_MS, topologyOf } from './topology.ts';
+import { isCrowded, neighbourhood, REMEMBERED_MS, topologyOf } from './topology.ts';
 
 type MapData = Outputs['map']['get'];
 
@@ -65,7 +65,9 @@ interface BodyProps {
 }
 
 function MapBody({ live, earlier, ...selection }: BodyProps) {
+  const [scope, setScope] = useUrlParam('show');
   const topology = topologyOf(live, earlier);
+  const focus = isCrowded(topology) && scope !== 'all' ? neighbourhood(topology, selection.selected) : undefined;
   if (topology.services.length === 0) {
     return (
       <div className="p-4 md:p-6">
@@ -75,8 +77,16 @@ function MapBody({ live, earlier, ...selection }: BodyProps) {
   }
   return (
     <>
+      {isCrowded(topology) && (
+        <p className="px-4 py-2 text-[13px] text-muted md:px-6">
+          {focus && `Showing ${focus.centre} and its neighbours. `}
+          <button type="button" className="link" onClick={() => setScope(focus ? 'all' : '')}>
+            {focus ? 'Show the whole mesh' : 'Show one service and its neighbours'}
+          </button>
+        </p>
+      )}
       <div className="h-[68dvh] lg:h-auto lg:min-h-0 lg:grow">
-        <MapCanvas {...topology} edges={live.edges} {...selection} />
+        <MapCanvas {...(focus ?? topology)} edges={live.edges} {...selection} />
       </div>
       <ul aria-label="Legend" className="flex flex-wrap gap-x-4 gap-y-1 px-4 py-3 text-xs text-muted md:px-6">
         {LEGEND.map(([condition, meaning]) => (

@@ -92,7 +92,9 @@ export function PolicyForm({ kind, initial, stored, conflict }: Props) {
               <Notice tone="bad">
                 <p className="font-medium">Not saved.</p>
                 {problems.map((problem, index) => (
-                  <p key={index}>{describeProblem(problem)}</p>
+                  <p key={index} className="mt-1.5">
+                    {describeProblem(problem)}
+                  </p>
                 ))}
               </Notice>
             )}

@@ -3,8 +3,7 @@ import { EmptyState } from '../../ui/empty-state.tsx';
 export function NoServices() {
   const commands = [
     `export BALLAST_URL=${window.location.origin}`,
-    'export BALLAST_TOKEN=$(ballast token create --agent orders)',
-    'ballast agent --service orders --app 127.0.0.1:3000',
+    'BALLAST_TOKEN=$(ballast token create --agent orders) ballast agent --service orders --app 127.0.0.1:3000',
   ];
   return (
     <EmptyState title="No services yet" commands={commands}>

@@ -14,7 +14,10 @@ import { ServiceStatus } from './service-status.tsx';
 const COLUMNS: Column<Service>[] = [
   { title: 'Service', cell: ({ name }) => <ServiceLink name={name} /> },
   { title: 'Status', cell: (service) => <ServiceStatus service={service} /> },
-  ...statsColumns((service: Service) => service.stats),
+  ...statsColumns((service: Service) => service.stats).map((column) => ({
+    ...column,
+    wideOnly: column.title !== 'Success',
+  })),
 ];
 
 export function ServicesPage() {

@@ -15,15 +15,15 @@ const PAGES = [
 export function Navigation() {
   const section = `/${usePathname().split('/')[1]}`;
   return (
-    <nav aria-label="Pages" className="flex gap-0.5 overflow-x-auto p-1 max-md:order-last max-md:w-full md:flex-col">
+    <nav aria-label="Pages" className="flex overflow-x-auto p-1 md:gap-0.5 max-md:order-last max-md:w-full md:flex-col">
       {PAGES.map(({ href, label, icon: Icon }) => (
         <Link
           key={href}
           href={href}
           aria-current={href === section ? 'page' : undefined}
-          className="group flex shrink-0 items-center gap-2.5 rounded-md px-2.5 py-2 font-medium hover:text-bright aria-[current]:bg-bright/10 aria-[current]:text-bright"
+          className="group flex shrink-0 items-center rounded-md py-2 font-medium max-md:grow max-md:flex-col max-md:gap-0.5 max-md:px-1 max-md:text-[11px] md:gap-2.5 md:px-2.5 hover:text-bright aria-[current]:bg-bright/10 aria-[current]:text-bright"
         >
-          <Icon className="size-4 group-aria-[current]:text-brass max-md:hidden" />
+          <Icon className="size-4 group-aria-[current]:text-brass" />
           {label}
         </Link>
       ))}

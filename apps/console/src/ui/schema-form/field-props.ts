@@ -13,6 +13,8 @@ export interface FieldProps {
   suggest: (schema: JsonSchema, key: string) => string[];
   /** The field's key in its group. */
   name?: string;
+  /** What errors call it, where that is not its label: a map's errors may be about the key or the value. */
+  subject?: string;
   isOptional?: boolean;
   isRequired?: boolean;
 }

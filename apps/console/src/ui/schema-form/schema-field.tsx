@@ -55,7 +55,7 @@ function Frame({ legend, field, children }: { legend: ReactNode; field: FieldPro
     <fieldset className="flex min-w-0 flex-col gap-3 border-l-2 pl-3">
       <legend className="float-left text-[13px] font-medium">{legend}</legend>
       {field.schema.description && <p className="-mt-2.5 text-xs text-muted">{field.schema.description}</p>}
-      <FieldErrors errors={sentences(field.label, own)} />
+      <FieldErrors errors={sentences(field.subject ?? field.label, own)} />
       {children}
     </fieldset>
   );
@@ -101,6 +101,7 @@ function RowsField(props: FieldProps) {
             )}
             <SchemaField
               schema={rowSchema}
+              subject={isMap ? entry.key.trim() || 'This row' : undefined}
               label={`${isMap ? 'Value' : 'Entry'} ${index + 1}`}
               draft={entry.draft}
               onChange={(next) => setEntries(entries.with(index, { ...entry, draft: next }))}

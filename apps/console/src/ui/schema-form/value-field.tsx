@@ -4,7 +4,8 @@ import { type FieldProps, sentences } from './field-props.ts';
 import { shapeOf } from './shape.ts';
 
 /** A field with one control: text, a number, a choice, yes or no, a line of words, or JSON. */
-export function ValueField({ schema, label, name = '', draft, onChange, problems, suggest, isRequired }: FieldProps) {
+export function ValueField(props: FieldProps) {
+  const { schema, label, subject = label, name = '', draft, onChange, problems, suggest, isRequired } = props;
   const shape = shapeOf(schema);
   const bound = {
     value: draft.text,
@@ -17,7 +18,7 @@ export function ValueField({ schema, label, name = '', draft, onChange, problems
   const suggestions = shape === 'text' ? [...suggest(schema, name), ...(schema.examples ?? [])] : [];
 
   return (
-    <Field label={label} help={help} errors={sentences(label, problems)} required={isRequired && shape !== 'words'}>
+    <Field label={label} help={help} errors={sentences(subject, problems)} required={isRequired && shape !== 'words'}>
       {(control) => {
         if (choices) {
           return (
