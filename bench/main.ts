@@ -44,10 +44,10 @@ async function main({ quick, json, names, ...flags }: ReturnType<typeof readArgu
   const tools = await findTools(!flags['no-install']);
   const machine = `${cpus()[0]?.model}; Node ${process.version}; ${tools.versions}`;
   if (!json)
-    console.log(machine + (quick ? '\nA quick run shows that the benchmarks work. Its figures mean little.' : ''));
+    console.log(machine + (quick ? '\nA quick run has a tenth of the times and rates. Its figures mean little.' : ''));
 
   const tables: Record<string, Table> = {};
-  const pace = quick ? { rounds: 1, scaledMs: (ms: number) => ms / 10 } : { rounds: 3, scaledMs: (ms: number) => ms };
+  const pace = quick ? { rounds: 1, scaled: (n: number) => n / 10 } : { rounds: 3, scaled: (n: number) => n };
   for (const [name, scenario] of Object.entries(SCENARIOS)) {
     if (names.length > 0 && !names.includes(name)) continue;
     console.error(`Running ${name}`);

@@ -6,8 +6,8 @@ export interface Setting {
   mesh: Mesh;
   /** How often to measure each contestant. */
   rounds: number;
-  /** The length of a phase: as given, or a fraction of it under `--quick`. */
-  scaledMs: (ms: number) => number;
+  /** A phase's length or rate: as given, or a tenth under `--quick`, which must pass on a busy machine. */
+  scaled: (amount: number) => number;
 }
 
 export interface Table {

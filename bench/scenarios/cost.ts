@@ -22,8 +22,8 @@ const POLICIES = [
 
 async function steadyP99Ms(setting: Setting, port: number): Promise<number> {
   const load = new SteadyLoad(port, SERVICE);
-  await load.warmUp(STEADY_PER_SECOND, setting.scaledMs(6000));
-  const calls = await load.finish(await load.send(STEADY_PER_SECOND, setting.scaledMs(8000)), 30_000);
+  await load.warmUp(setting.scaled(STEADY_PER_SECOND), setting.scaled(6000));
+  const calls = await load.finish(await load.send(setting.scaled(STEADY_PER_SECOND), setting.scaled(8000)), 30_000);
   const wrong = calls.find(({ status, body }) => status !== 200 || body !== BODY);
   if (wrong) throw new Error(`A call got a wrong reply: ${wrong.status} ${wrong.body.slice(0, 300)}`);
   const latencies = calls.map(({ latencyMs }) => latencyMs);
@@ -33,7 +33,7 @@ async function steadyP99Ms(setting: Setting, port: number): Promise<number> {
 async function measure(setting: Setting, { port, pids }: Proxy) {
   const p99Ms = await steadyP99Ms(setting, port);
   const memoryMb = residentMb(pids);
-  const flood = (ms: number) => saturate(setting.lab, port, SERVICE, setting.scaledMs(ms), BODY.length);
+  const flood = (ms: number) => saturate(setting.lab, port, SERVICE, setting.scaled(ms), BODY.length);
   // wrk runs for whole seconds, and a quick run has none to spare.
   if (setting.rounds > 1) await flood(3000);
   return { p99Ms, memoryMb, perSecond: await flood(8000) };

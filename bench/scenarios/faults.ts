@@ -27,7 +27,7 @@ const FAULTS: Record<string, (reply: ServerResponse) => unknown> = {
 type Contestant = (instances: number[]) => Promise<number>;
 
 /** How many calls fail or are late after one of three instances takes on the fault. */
-async function spoiltCalls({ lab, scaledMs }: Setting, start: Contestant, fault: string): Promise<number> {
+async function spoiltCalls({ lab, scaled }: Setting, start: Contestant, fault: string): Promise<number> {
   let lastCalled = 0;
   let broken = -1;
   const apps: App[] = [];
@@ -42,11 +42,11 @@ async function spoiltCalls({ lab, scaledMs }: Setting, start: Contestant, fault:
   await untilServing(port, SERVICE);
 
   const load = new SteadyLoad(port, SERVICE);
-  await load.warmUp(PER_SECOND, scaledMs(3000));
+  await load.warmUp(scaled(PER_SECOND), scaled(3000));
   // Some balancers leave an instance idle, and a fault there would prove nothing.
   broken = lastCalled;
   if (fault === 'Dead') apps[broken]?.kill();
-  const calls = await load.finish(await load.send(PER_SECOND, scaledMs(4000)), SPOILT_AFTER_MS);
+  const calls = await load.finish(await load.send(scaled(PER_SECOND), scaled(4000)), SPOILT_AFTER_MS);
   return calls.filter(({ status, body, latencyMs }) => status !== 200 || body !== BODY || latencyMs > SPOILT_AFTER_MS)
     .length;
 }
