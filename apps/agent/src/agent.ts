@@ -8,13 +8,16 @@ import { systemClock } from '@ballast/shared/time/clock';
 import { HealthCheck } from './app/health-check.ts';
 import { Membership } from './app/membership.ts';
 import type { AgentConfig } from './config.ts';
+import { Deliveries } from './doors/deliveries.ts';
 import { Dispatcher } from './doors/dispatcher.ts';
 import { Inbound } from './doors/inbound.ts';
 import { Ingress } from './doors/ingress.ts';
 import { Outbound } from './doors/outbound.ts';
 import { ChosenRegistry } from './link/chosen-registry.ts';
 import { Documents } from './link/documents.ts';
+import { KeyStore } from './link/key-store.ts';
 import { Link } from './link/link.ts';
+import { WorkChannel } from './link/work-channel.ts';
 import { createApi } from './local-api/local-api.ts';
 import { adminRoutes, metricsRoutes } from './local-api/routes.ts';
 import type { Log } from './log.ts';
@@ -70,7 +73,9 @@ export class Agent {
     private readonly log: Log,
     private readonly events: AgentEvents,
   ) {
-    this.runtime = { clock: systemClock, telemetry: new Telemetry(log), state: new StateStore() };
+    const server = new WorkChannel();
+    const durable = { server, keys: new KeyStore(server), adminUrl: '' };
+    this.runtime = { ...durable, clock: systemClock, telemetry: new Telemetry(log), state: new StateStore() };
     this.dispatcher = new Dispatcher(this.runtime);
     this.services = new MeshServices(this.runtime, this.tls);
     this.directory = new Directory(this.runtime, this.services, config.passthrough);
@@ -83,6 +88,7 @@ export class Agent {
       (registry) => this.onRegistry(registry),
     );
     this.closers.push(
+      () => this.runtime.keys.close(),
       () => this.directory.close(),
       () => this.documents.close(),
       () => this.registry.close(),
@@ -104,6 +110,7 @@ export class Agent {
     if (config.app) await this.startServing(config.app);
     else this.createLink(`${hostname()}-${this.ports.outbound}`);
     await this.openApi('admin', config.admin, createApi(adminRoutes(this), 'private'));
+    this.runtime.adminUrl = `http://${hostPort({ host: config.admin.host, port: this.ports.admin as number })}`;
     if (config.metrics) await this.openApi('metrics', config.metrics, createApi(metricsRoutes(this), 'public'));
     this.registry.load();
     this.documents.load();
@@ -135,6 +142,7 @@ export class Agent {
     app.speaksHttp = config.health !== undefined;
     const inbound = new Inbound(app, dispatcher);
     const ingress = new Ingress(service, dispatcher, this.services, config.trustedProxies);
+    this.runtime.server.deliver = new Deliveries(app, dispatcher, () => ingress.isOpen && !this.isStopping).deliver;
     const gate = (socket: Socket) => (this.serving ? this.serving.membership.gate(socket) : socket.destroy());
     const inboundPort = await this.open('inbound', config.inbound, { handler: inbound.handler, gate });
     const ports = [inboundPort];
@@ -174,6 +182,7 @@ export class Agent {
       ...config,
       instance: this.instance,
       documents,
+      work: runtime.server,
       log,
       takeReport: (canSend) => runtime.telemetry.takeRecent(this.currentReport(), canSend, systemClock.now()),
       onWelcome: (choice) => this.registry.choose(choice),

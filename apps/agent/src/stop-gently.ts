@@ -14,7 +14,8 @@ async function waitUntil(isDone: () => boolean, limitMs: number): Promise<void> 
 
 /** Leaves the registry, lets callers notice, lets their calls end, stops the app, and closes the outbound port last. */
 export async function stopGently(agent: Agent, app: AppProcess | undefined): Promise<void> {
-  const { serving, outbound, outboundPorts, config } = agent;
+  const { serving, outbound, outboundPorts, config, runtime } = agent;
+  const hasDurableWork = () => runtime.server.isBusy || runtime.keys.isBusy;
   const startedAt = performance.now();
   const isQuiet = (since: number, ...doors: { lastCallAt: number }[]) =>
     performance.now() - Math.max(since, ...doors.map(({ lastCallAt }) => lastCallAt)) >= QUIET_MS;
@@ -30,7 +31,7 @@ export async function stopGently(agent: Agent, app: AppProcess | undefined): Pro
       port.stopListening();
       port.discourage();
     }
-    await waitUntil(() => !ports.some((port) => port.isBusy), config.stopTimeout);
+    await waitUntil(() => !ports.some((port) => port.isBusy) && !hasDurableWork(), config.stopTimeout);
   }
   // An app may call out as it shuts down. One that the agent did not start has probably been signalled along with it.
   if (app) await app.stop(config.stopTimeout);
@@ -40,5 +41,6 @@ export async function stopGently(agent: Agent, app: AppProcess | undefined): Pro
       () => !outboundPorts.some((port) => port.isBusy),
       config.stopTimeout - (performance.now() - startedAt),
     );
+  await waitUntil(() => !runtime.server.isBusy, LONGEST_NOTICE_MS);
   await agent.close();
 }

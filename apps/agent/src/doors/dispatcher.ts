@@ -6,6 +6,7 @@ import type { Runtime } from '../pipeline/route.ts';
 import { RouteTable } from '../pipeline/route-table.ts';
 import { Snapshot } from '../pipeline/snapshot.ts';
 import { applyResets } from '../stages/breaker/overrides.ts';
+import { isRepeat, NOT_ENFORCED } from '../stages/idempotency/key-mark.ts';
 import type { Upstream } from '../upstream/upstream.ts';
 
 /** Starts each call's exchange under the snapshot in force. A call keeps the route that it began with. */
@@ -30,7 +31,9 @@ export class Dispatcher {
 
   run(call: Call, upstream: Upstream, downstream: Downstream): void {
     upstream.lastUsedAt = call.startedAt;
-    new Exchange(call, this.table.routeFor(call, upstream), downstream).start();
+    const route = this.table.routeFor(call, upstream);
+    if (!route.interpose && isRepeat(call.keyMark)) return this.refuse(call, NOT_ENFORCED, downstream);
+    new Exchange(call, route, route.interpose?.(call, downstream) ?? downstream).start();
   }
 
   /** For a call that never gets as far as a route. */

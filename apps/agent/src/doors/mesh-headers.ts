@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { isTenantId } from '@ballast/shared/policies/fields';
 import type { Headers } from '../message/message.ts';
 import type { Call } from '../pipeline/call.ts';
+import { KEY_MARK, readKeyMark } from '../stages/idempotency/key-mark.ts';
 
 /** Who sent a request decides which of its headers are believed. */
 export type Sender = 'app' | 'agent' | 'trusted-proxy' | 'outsider';
@@ -61,6 +62,12 @@ function isKept(name: string, value: string, call: Call, claims: Claims, sender:
     case 'ballast-holds-body':
       call.holdsBody = sender === 'agent';
       call.request.expectsContinue &&= !call.holdsBody;
+      return false;
+    case KEY_MARK:
+      if (sender === 'agent') call.keyMark = readKeyMark(value);
+      return false;
+    case 'ballast-callback':
+      if (sender === 'app') call.callback = value;
       return false;
     case 'ballast-via':
       if (sender !== 'agent') call.via = value.slice(-1000);

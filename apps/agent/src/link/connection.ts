@@ -9,6 +9,7 @@ import {
 } from '@ballast/shared/protocol/link';
 import { WebSocket } from 'ws';
 import type { Log } from '../log.ts';
+import type { WorkChannel } from './work-channel.ts';
 
 const FIRST_RETRY_MS = 250;
 const LONGEST_RETRY_MS = 5000;
@@ -35,6 +36,7 @@ export class Connection {
     private readonly serverUrl: string,
     private readonly token: string,
     private readonly log: Log,
+    private readonly work: WorkChannel,
     private readonly events: ConnectionEvents,
   ) {}
 
@@ -55,10 +57,14 @@ export class Connection {
     let cause = 'the connection closed';
     let refusal: string | undefined;
     socket.on('open', () => this.events.onOpen());
-    socket.on('ping', () => silence.refresh());
-    socket.on('message', (data: Buffer) => {
+    const onHeard = () => {
       silence.refresh();
-      this.receive(data);
+      this.work.onHeard();
+    };
+    socket.on('ping', onHeard);
+    socket.on('message', (data: Buffer, isBinary) => {
+      onHeard();
+      this.receive(socket, data, isBinary);
     });
     socket.on('unexpected-response', (_, { statusCode }) => {
       if (statusCode === 401 || statusCode === 403) {
@@ -73,6 +79,7 @@ export class Connection {
     });
     socket.on('close', (code, reason) => {
       clearTimeout(silence);
+      this.work.onDropped();
       if (code === CLOSE_REFUSED) refusal = `The server refused this agent: ${reason.toString()}`;
       if (!this.isClosed) this.onDropped(cause, refusal);
     });
@@ -95,9 +102,10 @@ export class Connection {
     clearTimeout(giveUp);
   }
 
-  private receive(data: Buffer): void {
+  private receive(socket: WebSocket, data: Buffer, isBinary: boolean): void {
     let message: ServerMessage;
     try {
+      if (isBinary) return this.work.onFrame(data);
       message = serverMessage.parse(JSON.parse(data.toString()));
     } catch {
       return this.log.warn(
@@ -108,6 +116,7 @@ export class Connection {
       if (this.problem) this.log.info(`Connected to the server at ${this.serverUrl}`);
       this.problem = undefined;
       this.failures = 0;
+      this.work.onWelcome((frame, onWritten) => socket.send(frame, onWritten));
     }
     this.events.onMessage(message);
   }

@@ -13,6 +13,7 @@ import { version } from '../../package.json';
 import type { Log } from '../log.ts';
 import { Connection } from './connection.ts';
 import type { Documents } from './documents.ts';
+import type { WorkChannel } from './work-channel.ts';
 
 const REPORT_EVERY_MS = 1000;
 /** After a restart the server knows only the agents that have come back so far. Until they all can have, its lists only add. */
@@ -24,6 +25,7 @@ export interface LinkOptions {
   service: string;
   instance: string;
   documents: Documents;
+  work: WorkChannel;
   log: Log;
   takeReport(this: void, canSend: boolean): Report;
   onWelcome(this: void, registry: RegistryChoice): void;
@@ -48,7 +50,7 @@ export class Link {
   private hasSaidNothing = false;
 
   constructor(private readonly options: LinkOptions) {
-    this.connection = new Connection(options.serverUrl, options.token, options.log, {
+    this.connection = new Connection(options.serverUrl, options.token, options.log, options.work, {
       onOpen: () => this.greet(),
       onMessage: (message) => this.receive(message),
       onRefused: options.onRefused,

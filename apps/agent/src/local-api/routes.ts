@@ -1,6 +1,7 @@
 import { version } from '../../package.json';
 import type { Agent } from '../agent.ts';
 import { prometheusText } from '../telemetry/prometheus.ts';
+import { durableRoutes } from './durable-routes.ts';
 import { json, type Routes } from './local-api.ts';
 
 /** Why the agent is not ready; undefined if it is. An outage of the server or the registry is no reason once it has been. */
@@ -38,7 +39,7 @@ export function metricsRoutes(agent: Agent): Routes {
 }
 
 export function adminRoutes(agent: Agent): Routes {
-  return { ...metricsRoutes(agent), 'GET /status': () => json(200, statusOf(agent)) };
+  return { ...metricsRoutes(agent), ...durableRoutes(agent.runtime), 'GET /status': () => json(200, statusOf(agent)) };
 }
 
 function statusOf(agent: Agent) {

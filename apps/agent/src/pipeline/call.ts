@@ -5,6 +5,7 @@ import { parseCookie } from 'cookie';
 import { routeShape } from '../telemetry/route-shape.ts';
 import { findHeader, findHeaders } from '../message/headers.ts';
 import type { Headers, RequestHead } from '../message/message.ts';
+import type { KeyMark } from '../stages/idempotency/key-mark.ts';
 
 /** Calling is the caller's agent at work; serving is the agent of the service that is called. */
 export type Side = 'calling' | 'serving';
@@ -20,6 +21,12 @@ export class Call implements CallFacts {
   via: string | undefined;
   /** Added to the reply, whoever makes it. */
   replyHeaders: Headers | undefined;
+  /** Set on a route with an `idempotency` policy, by the calling agent. */
+  keyMark: KeyMark | undefined;
+  /** From `ballast-callback`: where an asynchronous call's reply goes. */
+  callback: string | undefined;
+  /** Set if the server sent the call. It sends it again after a reply with this status or a higher one. */
+  delivery: { rerunFrom: number } | undefined;
   private canonical: string[] | undefined;
 
   constructor(

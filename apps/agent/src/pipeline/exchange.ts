@@ -24,11 +24,11 @@ const ABANDONED_MS = 30_000;
 
 /** The life of one request, in order: admission, attempts, the reply, the end. It finishes exactly once. */
 export class Exchange implements CallerListener, Admission {
+  body: RequestBody | undefined;
   private phase: 'admitting' | 'trying' | 'abandoned' | 'replying' | 'replied' | 'done' = 'admitting';
   private readonly holds: Hold[] = [];
   private readonly attempts: Attempts;
   private readonly alarm: Alarm;
-  private body: RequestBody | undefined;
   private nextStage = 0;
   private winner: Attempt | undefined;
   private deadline: number;

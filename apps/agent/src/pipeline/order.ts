@@ -1,8 +1,11 @@
 /** The order in which policies meet a call. Read each list from the top. */
 import { accessStage } from '../stages/access.ts';
+import { asyncStage } from '../stages/async.ts';
 import { balancerFor, connectionLimitStage } from '../stages/balance.ts';
 import { breakerStages } from '../stages/breaker.ts';
 import { degradeStage } from '../stages/degrade.ts';
+import { servingKeys } from '../stages/idempotency.ts';
+import { withCallingKeys } from '../stages/idempotency/calling.ts';
 import { RetryRule } from '../stages/retry.ts';
 import { NO_TIMEOUTS, timeoutsFor } from '../stages/timeout.ts';
 import { soleInstance } from '../upstream/balancer.ts';
@@ -12,26 +15,28 @@ import type { Stage } from './stage.ts';
 export function callingRoute(context: RouteContext): Route {
   const { runtime, upstream } = context;
   const balancer = balancerFor(context);
-  return {
+  return withCallingKeys(context, {
     clock: runtime.clock,
     telemetry: runtime.telemetry,
     upstream,
     // Once for each call. A switch comes first, so that it answers even for a service that is gone.
-    stages: present(degradeStage(context), upstream.discovery, connectionLimitStage(context)),
+    stages: present(degradeStage(context), asyncStage(context), upstream.discovery, connectionLimitStage(context)),
     // For each attempt: the breaker, then the choice of an instance.
     attemptStages: breakerStages(context, balancer),
     balancer,
     timeouts: timeoutsFor(context),
     // After a failure: another attempt if that is safe, in budget and in time; else the fallback; else the failure.
     retry: new RetryRule(context),
-  };
+  });
 }
 
 export function servingRoute(context: RouteContext): Route {
+  const keys = servingKeys(context);
   return {
     ...passthroughRoute(context),
+    ...keys?.hooks,
     telemetry: context.runtime.telemetry,
-    stages: present(accessStage(context)),
+    stages: present(accessStage(context), keys?.stage),
   };
 }
 

@@ -1,4 +1,5 @@
 import type { RequestHead } from '../message/message.ts';
+import { KEY_MARK, writeKeyMark } from '../stages/idempotency/key-mark.ts';
 import type { Instance } from '../upstream/instance.ts';
 import type { Call } from './call.ts';
 import { REPLAY_CAP_BYTES } from './request-body.ts';
@@ -22,6 +23,7 @@ export function outgoingRequest(call: Call, instance: Instance, timeLeftMs: numb
   if (instance.kind !== 'outside') headers.push('ballast-caller', call.caller);
   if (instance.kind === 'agent') {
     if (call.tenant !== undefined) headers.push('ballast-tenant', call.tenant);
+    if (call.keyMark) headers.push(KEY_MARK, writeKeyMark(call.keyMark));
     if (holdsBody) headers.push('ballast-holds-body', '1');
   } else if (call.via !== undefined) {
     headers.push('ballast-via', call.via);

@@ -1,4 +1,4 @@
-import type { Headers, Stream } from '../message/message.ts';
+import type { Downstream, Headers, Stream } from '../message/message.ts';
 
 /** A body is recorded up to this size, so that another attempt can send it again. */
 export const REPLAY_CAP_BYTES = 256 * 1024;
@@ -10,12 +10,22 @@ export class RequestBody {
   private recordedBytes = 0;
   private trailers: Headers | undefined;
   private sink: Stream | undefined;
+  private gathering: { limitBytes: number; onGathered(body: Buffer | undefined): void } | undefined;
 
-  constructor(private readonly source: Stream) {}
+  constructor(private readonly source: Downstream) {}
 
   /** A body is sent again whole, or not at all. */
   get canReplay(): boolean {
     return this.recorded !== undefined;
+  }
+
+  /** Reads ahead of the first attempt. `onGathered` gets the whole body, or undefined once it is past the limit. */
+  gather(limitBytes: number, isAwaitingLeave: boolean, onGathered: (body: Buffer | undefined) => void): void {
+    if (this.recordedBytes > limitBytes) return onGathered(undefined);
+    if (this.hasEnded) return onGathered(Buffer.concat(this.recorded ?? []));
+    this.gathering = { limitBytes, onGathered };
+    if (isAwaitingLeave) this.source.inform(100, []);
+    this.source.resume();
   }
 
   sendTo(sink: Stream): void {
@@ -40,6 +50,10 @@ export class RequestBody {
     this.recordedBytes += chunk.length;
     if (this.recordedBytes > REPLAY_CAP_BYTES && this.sink) this.recorded = undefined;
     this.recorded?.push(chunk);
+    if (this.gathering) {
+      if (this.recordedBytes <= this.gathering.limitBytes) return;
+      this.endGathering(undefined);
+    }
     if (!this.sink?.write(chunk)) this.source.pause();
   }
 
@@ -47,9 +61,15 @@ export class RequestBody {
     this.hasEnded = true;
     this.trailers = trailers;
     this.sink?.end(trailers);
+    if (this.gathering) this.endGathering(Buffer.concat(this.recorded ?? []));
   }
 
   onDrain(): void {
     if (this.sink) this.source.resume();
+  }
+
+  private endGathering(body: Buffer | undefined): void {
+    this.gathering?.onGathered(body);
+    this.gathering = undefined;
   }
 }

@@ -1,11 +1,15 @@
 import type { Kind, TrafficKind } from '@ballast/shared/policies/kinds';
 import type { PolicyOf, TrafficPolicy } from '@ballast/shared/policies/policy';
 import type { Clock } from '@ballast/shared/time/clock';
+import type { KeyStore } from '../link/key-store.ts';
+import type { WorkChannel } from '../link/work-channel.ts';
+import type { Downstream } from '../message/message.ts';
 import type { RetryRule } from '../stages/retry.ts';
 import type { Timeouts } from '../stages/timeout.ts';
 import type { Telemetry } from '../telemetry/telemetry.ts';
 import type { Balancer } from '../upstream/balancer.ts';
 import type { Upstream } from '../upstream/upstream.ts';
+import type { Call } from './call.ts';
 import type { Snapshot } from './snapshot.ts';
 import type { Stage } from './stage.ts';
 import type { StateStore } from './state-store.ts';
@@ -15,6 +19,11 @@ export interface Runtime {
   clock: Clock;
   telemetry: Telemetry;
   state: StateStore;
+  /** For what cannot be done without the server. */
+  server: WorkChannel;
+  keys: KeyStore;
+  /** Where the app reaches the local API. */
+  adminUrl: string;
 }
 
 /** Everything that happens to the calls that fit one set of policies. */
@@ -30,6 +39,8 @@ export interface Route {
   balancer: Balancer;
   timeouts: Timeouts;
   retry: RetryRule | undefined;
+  /** Stands between the exchange and its caller. Only a route with an `idempotency` policy has it. */
+  interpose?(call: Call, caller: Downstream): Downstream;
 }
 
 /** What a route's stages are built from. */

@@ -1,6 +1,7 @@
 import type { Outcome } from '@ballast/shared/protocol/outcome';
 import type { Call } from './call.ts';
 import type { LocalReply } from './local-reply.ts';
+import type { RequestBody } from './request-body.ts';
 
 /** One policy's part in one route. It is built when the route is, never for a request. */
 export interface Stage {
@@ -10,6 +11,8 @@ export interface Stage {
 
 /** How a stage lets a waiting call go on, or refuses it after all. Never called from within that call's `admit`. */
 export interface Admission {
+  /** Set if the request's body is streamed. See `wholeBody`. */
+  readonly body?: RequestBody;
   proceed(refusal?: LocalReply): void;
 }
 

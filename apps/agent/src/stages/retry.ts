@@ -55,14 +55,19 @@ export class RetryRule {
   }
 
   /** Whether the fault may pass, and repeating the call can do no harm. */
-  isWorthRepeating(call: Call, { outcome, status }: Result, head: ReplyHead | undefined): boolean {
-    const methods = this.hasPolicy ? IDEMPOTENT_METHODS : SAFE_METHODS;
-    if (OUTCOMES[outcome].delivered && !methods.includes(call.method)) return false;
+  isWorthRepeating(call: Call, failed: Result, head: ReplyHead | undefined): boolean {
+    const { outcome, status } = failed;
+    if (OUTCOMES[outcome].delivered && !this.isSafeToRepeat(call, failed, head)) return false;
     if (outcome === 'connect-failed' || outcome === 'not-ready' || outcome === 'reset' || outcome === 'timeout')
       return true;
     if (!head || !this.statuses.includes(status)) return false;
     // Without a policy, a service that asks for less traffic is taken at its word.
     return this.hasPolicy || (status !== 429 && findHeader(head.headers, 'retry-after') === undefined);
+  }
+
+  /** Of a call that the app may have seen. */
+  protected isSafeToRepeat({ method }: Call, _failed: Result, _head: ReplyHead | undefined): boolean {
+    return (this.hasPolicy ? IDEMPOTENT_METHODS : SAFE_METHODS).includes(method);
   }
 
   /** The wait before the next attempt; Infinity if attempts, budget or `Retry-After` rule one out. */

@@ -5,6 +5,7 @@ import type { Database } from './db/database.ts';
 import type { Hints } from './db/hints.ts';
 import type { Fleet } from './fleet/fleet.ts';
 import type { StateStore } from './mesh/state-store.ts';
+import type { KeyStore } from './modules/idempotency/key-store.ts';
 import type { Catalog } from './modules/services/catalog.ts';
 import type { TrafficReader } from './telemetry/reader.ts';
 import type { TrafficView } from './telemetry/traffic-view.ts';
@@ -17,6 +18,7 @@ export interface Parts {
   state: StateStore;
   fleet: Fleet;
   catalog: Catalog;
+  keys: KeyStore;
   traffic: TrafficReader;
   edges(this: void, windowMs: number): Promise<TrafficView>;
   registry: RegistryChoice;

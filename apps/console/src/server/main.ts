@@ -17,6 +17,9 @@ import { mountRoutes } from './http/routes.ts';
 import { StateStore } from './mesh/state-store.ts';
 import { createMetrics } from './metrics.ts';
 import { EventLog } from './modules/events/event-log.ts';
+import { KeyStore } from './modules/idempotency/key-store.ts';
+import { serveKeys } from './modules/idempotency/requests.ts';
+import { handleIdRequests } from './modules/ids/requests.ts';
 import { openCatalog } from './modules/services/catalog.ts';
 import { checkSettings, type ServerSettings } from './settings.ts';
 import { TrafficReader } from './telemetry/reader.ts';
@@ -73,6 +76,9 @@ async function assemble(settings: ServerSettings, onClose: OnClose): Promise<Omi
   const recorder = new Recorder(db, serverId, Date.now());
   const events = new EventLog(db, log);
   const requests = new Requests(log);
+  const keys = new KeyStore(db, secret);
+  onClose(serveKeys(requests, { db, log, keys }));
+  handleIdRequests(requests, db);
   const receivers = new Receivers();
   const gateway = new Gateway({ db, state, log, fleet, registry, recorder, events, requests, receivers });
   onClose(startWorkers({ db, log, hints, state, fleet, fleetSync, gateway, recorder, events }));
@@ -84,7 +90,7 @@ async function assemble(settings: ServerSettings, onClose: OnClose): Promise<Omi
   const publicUrl = new URL(settings.publicUrl || url).origin;
   const traffic = new TrafficReader(db);
   const edges = trafficViews(traffic);
-  const parts: Parts = { db, hints, log, state, fleet, catalog, traffic, edges, registry, publicUrl, demoUrl };
+  const parts: Parts = { db, hints, log, state, fleet, catalog, keys, traffic, edges, registry, publicUrl, demoUrl };
   const auth = createAuth({ db, log, secret, publicUrl, meshId: mesh.id, trustedProxies });
   const identify = identifier(db, auth, settings.adminToken);
   const metrics = createMetrics(parts, gateway);

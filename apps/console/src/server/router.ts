@@ -3,6 +3,7 @@ import { agentsRouter } from './modules/agents/router.ts';
 import { auditRouter, rolloutsRouter } from './modules/audit/router.ts';
 import { breakersRouter } from './modules/breakers/router.ts';
 import { eventsRouter } from './modules/events/router.ts';
+import { idempotencyRouter } from './modules/idempotency/router.ts';
 import { mapRouter } from './modules/map/router.ts';
 import { overridesRouter } from './modules/overrides/router.ts';
 import { policiesRouter } from './modules/policies/router.ts';
@@ -20,6 +21,7 @@ export const appRouter = router({
   audit: auditRouter,
   breakers: breakersRouter,
   events: eventsRouter,
+  idempotency: idempotencyRouter,
   instances: instancesRouter,
   map: mapRouter,
   overrides: overridesRouter,

@@ -4,7 +4,7 @@ import type * as z from 'zod';
  * Whose agent acts on a kind, which decides the snapshots that it joins. A `server` kind joins none. All but
  * `mesh` and `server` are traffic kinds: their documents name a `service`, and may add `caller`, `match` and `mode`.
  */
-export type Enforcer = 'caller' | 'service' | 'caller-if-named' | 'first-agent' | 'mesh' | 'server';
+export type Enforcer = 'caller' | 'service' | 'both' | 'caller-if-named' | 'first-agent' | 'mesh' | 'server';
 
 export interface KindDefinition<Spec extends z.ZodObject = z.ZodObject, By extends Enforcer = Enforcer> {
   label: string;

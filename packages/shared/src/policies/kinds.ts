@@ -8,6 +8,7 @@ import { breaker } from './kinds/breaker.ts';
 import { bulkhead } from './kinds/bulkhead.ts';
 import { degrade } from './kinds/degrade.ts';
 import { externalService } from './kinds/external-service.ts';
+import { idempotency } from './kinds/idempotency.ts';
 import { rateLimit } from './kinds/rate-limit.ts';
 import { retry } from './kinds/retry.ts';
 import { tenancy } from './kinds/tenancy.ts';
@@ -29,6 +30,7 @@ const DEFINITIONS = {
   tenant,
   access,
   'external-service': externalService,
+  idempotency,
   async: asyncCall,
   subscription,
   saga,

@@ -40,6 +40,7 @@ export function policyConcerns(policy: Policy, service: string, externals: Reado
   const byEnforcer = {
     caller: isCalling,
     service: atService,
+    both: isCalling || isServing,
     'caller-if-named': policy.caller === undefined ? atService : isCalling,
     // Any policy may name a switch's answer as its fallback.
     'first-agent': true,

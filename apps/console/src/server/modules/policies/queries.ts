@@ -63,7 +63,8 @@ function noteWriter(parts: Parts): (policy: Policy) => string[] {
     if (!isTrafficPolicy(policy)) return [];
     const { service, caller } = policy;
     const { enforcedBy } = KINDS[policy.kind];
-    const isAtService = enforcedBy === 'service' || (enforcedBy === 'caller-if-named' && caller === undefined);
+    const isAtService =
+      ['service', 'both'].includes(enforcedBy) || (enforcedBy === 'caller-if-named' && caller === undefined);
     const enforcer = isAtService && !externals.has(service) ? service : caller;
     return [...new Set([service, caller])].flatMap((name) => {
       if (name === undefined) return [];

@@ -1,0 +1,21 @@
+import { STATUS_CODES } from 'node:http';
+import type { Outcome } from '@ballast/shared/protocol/outcome';
+import type { Refusal } from '@ballast/shared/protocol/work';
+import { LocalReply } from './local-reply.ts';
+
+const OUTCOME_OF_STATUS: Record<number, Outcome> = {
+  403: 'denied',
+  413: 'too-large',
+  422: 'key-mismatch',
+  429: 'rate-limited',
+  503: 'store-unavailable',
+};
+
+/** The refusal of something that needs the server, with an RFC 9457 body. */
+export function refusalReply({ status, reason, detail, policy }: Refusal): LocalReply {
+  const body = JSON.stringify({ type: `urn:ballast:${reason}`, title: STATUS_CODES[status], status, detail, policy });
+  const headers = ['content-type', 'application/problem+json', 'cache-control', 'no-store', 'ballast-reason', reason];
+  if (policy !== undefined) headers.push('ballast-policy', policy);
+  if (status === 429 || status === 503) headers.push('retry-after', '1');
+  return new LocalReply(OUTCOME_OF_STATUS[status] ?? 'bad-request', status, headers, Buffer.from(body), detail);
+}
