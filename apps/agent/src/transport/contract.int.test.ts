@@ -2,11 +2,16 @@ import { createHash, randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer as createHttp2Server } from 'node:http2';
 import { buffer } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
 import { call, open, openHttp2, whole } from '../testing/call.ts';
 import { TestMesh, until } from '../testing/test-mesh.ts';
 
 const sha = (bytes) => createHash('sha256').update(bytes).digest('hex');
+
+async function settled(count) {
+  for (let before = -1; before !== count(); await sleep(150)) before = count();
+}
 
 /** Every way through the mesh must behave as the direct call does. */
 const WAYS = ['http1', 'http2'].flatMap((protocol) =>
@@ -123,13 +128,26 @@ describe.for(WAYS)('$protocol, $way', ({ protocol, way }) => {
     const opened = app.open();
     opened.end();
     const reply = await opened.reply;
-    for (let before = -1; before !== written; await new Promise((resolve) => setTimeout(resolve, 150)))
-      before = written;
+    await settled(() => written);
     expect(written).toBeLessThan(70);
     const [got, wanted] = [createHash('sha1'), createHash('sha1')];
     for await (const piece of reply.body) got.update(piece);
     for (let i = 0; i < 100; i++) wanted.update(chunk);
     expect(got.digest('hex')).toBe(wanted.digest('hex'));
+  });
+
+  test('a large upload waits for an app that is not reading', async () => {
+    let request;
+    const app = await serve((incoming) => (request = incoming.on('error', () => {})));
+    const opened = app.open({ method: 'PUT' });
+    const chunk = Buffer.alloc(1 << 20);
+    let written = 0;
+    const writeOn = () => written++ < 100 && opened.request.write(chunk, writeOn);
+    writeOn();
+    await until(() => request);
+    await settled(() => written);
+    expect(written).toBeLessThan(70);
+    opened.abort();
   });
 
   test('replies with no body keep their status and length, and the next reply is intact', async () => {

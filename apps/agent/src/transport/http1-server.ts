@@ -57,8 +57,7 @@ export class Http1Server {
       this.connections.delete(socket);
       connection.onClosed();
     });
-    this.server.emit('connection', socket);
-    socket.resume();
+    this.parse(socket);
   }
 
   dropStalled(now: number, clientTimeoutMs: number): void {
@@ -69,6 +68,15 @@ export class Http1Server {
   discourage(): void {
     this.isClosing = true;
     for (const connection of this.connections.values()) connection.isClosing = true;
+  }
+
+  /** Starts on a socket whose first bytes have been read and put back. */
+  private parse(socket: Socket): void {
+    this.server.emit('connection', socket);
+    socket.resume();
+    // If those bytes alone fill a request's buffer, the parser pauses the socket just before the socket's own stream,
+    // now empty, starts reading again. Unless it is told once more, a whole upload would pour into memory.
+    setImmediate(() => socket.isPaused() && socket.emit('pause'));
   }
 
   private onRequest(request: IncomingMessage, response: ServerResponse): void {
@@ -98,8 +106,7 @@ export class Http1Server {
       // request is put back without it.
       const headers = withoutHeaders(request.rawHeaders, (name) => name === 'upgrade');
       socket.unshift(serializeHead(`${request.method} ${request.url} HTTP/${request.httpVersion}`, headers));
-      this.server.emit('connection', socket);
-      return void socket.resume();
+      return this.parse(socket);
     }
     this.connections.delete(socket);
     if (head.protocol === 'http1') head.upgrade = upgrade;
