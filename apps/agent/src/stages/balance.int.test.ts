@@ -39,7 +39,10 @@ test('a hung instance loses its traffic', async () => {
   const mesh = await TestMesh.start();
   const [hung] = await mesh.plainService('app', hang, answer(200));
   const caller = await mesh.agent('caller');
-  await until(() => void caller.call('app').catch(() => {}) || hung.requests.length > 0);
+  await until(() => {
+    caller.call('app').catch(() => {});
+    return hung.requests.length > 0;
+  });
   await new Promise((resolve) => setTimeout(resolve, 1500));
   const before = hung.requests.length;
   await inTurn(30, () => caller.call('app', { headers: { 'ballast-deadline-ms': 2000 } }));
