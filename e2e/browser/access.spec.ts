@@ -1,4 +1,6 @@
-import { banner, expect, submitDialog, test } from './demo.ts';
+import { banner, consulIsMissing, expect, submitDialog, test } from './demo.ts';
+
+test.skip(consulIsMissing, 'Consul is missing');
 
 test('an invited viewer signs in, sees everything and can change nothing', async ({ page, browser, mesh, shop }) => {
   await page.goto('/settings');

@@ -1,5 +1,7 @@
 import { AxeBuilder } from '@axe-core/playwright';
-import { banner, expect, expectApplied, test } from './demo.ts';
+import { banner, consulIsMissing, expect, expectApplied, test } from './demo.ts';
+
+test.skip(consulIsMissing, 'Consul is missing');
 
 /** Each page, with text that is there once its data is. */
 const PAGES = {

@@ -1,4 +1,6 @@
-import { banner, expect, expectApplied, submitDialog, test, toasts } from './demo.ts';
+import { banner, consulIsMissing, expect, expectApplied, submitDialog, test, toasts } from './demo.ts';
+
+test.skip(consulIsMissing, 'Consul is missing');
 
 /** The checkout page quotes the answer that orders got. */
 const BLOCKED = /Breaker open|circuit-open/;

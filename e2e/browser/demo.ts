@@ -1,7 +1,7 @@
 import { test as base, expect, type Page } from '@playwright/test';
 import { consulIsMissing, type Mesh, startMesh } from '../harness/mesh.ts';
 
-export { expect };
+export { consulIsMissing, expect };
 
 /** The shop as a customer and its control page reach it. Its addresses are read anew after a restart. */
 function shopOf(mesh: Mesh) {
@@ -37,7 +37,6 @@ interface Shared {
 export const test = base.extend<{ shop: ReturnType<typeof shopOf> }, Shared>({
   mesh: [
     async ({ playwright: _playwright }, use) => {
-      base.skip(consulIsMissing, 'Consul is missing');
       const mesh = await startMesh({ demo: true });
       await use(mesh);
       await mesh.stop();

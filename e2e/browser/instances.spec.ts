@@ -1,4 +1,6 @@
-import { expect, expectApplied, submitDialog, test } from './demo.ts';
+import { consulIsMissing, expect, expectApplied, submitDialog, test } from './demo.ts';
+
+test.skip(consulIsMissing, 'Consul is missing');
 
 test('a drained instance gets no calls until it is undrained', async ({ page, shop }) => {
   // The instances of orders take turns and are never ejected, so a broken one fails checkouts for as long as it is called.

@@ -1,4 +1,6 @@
-import { expect, test } from './demo.ts';
+import { consulIsMissing, expect, test } from './demo.ts';
+
+test.skip(consulIsMissing, 'Consul is missing');
 
 const EDGES = [
   'ingress to storefront',

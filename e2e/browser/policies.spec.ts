@@ -1,4 +1,6 @@
-import { expect, expectApplied, submitDialog, test } from './demo.ts';
+import { consulIsMissing, expect, expectApplied, submitDialog, test } from './demo.ts';
+
+test.skip(consulIsMissing, 'Consul is missing');
 
 test('a policy made in the form changes traffic, can run in shadow, and can be deleted', async ({ page, shop }) => {
   await page.goto('/policies');

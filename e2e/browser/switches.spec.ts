@@ -1,4 +1,6 @@
-import { banner, expect, expectApplied, submitDialog, test, toasts } from './demo.ts';
+import { banner, consulIsMissing, expect, expectApplied, submitDialog, test, toasts } from './demo.ts';
+
+test.skip(consulIsMissing, 'Consul is missing');
 
 test('with reviews down, one flip brings the storefront back, and Undo takes it away again', async ({ page, shop }) => {
   await shop.setFault('reviews', 'down');
