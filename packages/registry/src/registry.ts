@@ -14,7 +14,8 @@ export interface Identity {
   privateKey: string;
   /** Every root that is trusted now; more than one while the authority rotates. */
   roots: string[];
-  trustDomain: string;
+  /** The clusters that those roots belong to, in lower case. Two clusters may share a root, and are not one mesh. */
+  trustDomains: string[];
 }
 
 export type StopWatching = () => void;

@@ -13,7 +13,7 @@ const SERVICE_URI = /(?:^|, )URI:spiffe:\/\/([^/,]+)(?:\/ap\/[^/,]+)?\/ns\/[^/,]
 
 /** Mutual TLS between agents. Consul's certificates name their service only by a SPIFFE URI, so that is what is checked. */
 export class MeshTls {
-  private current: { trustDomain: string; context: SecureContext; server: Server } | undefined;
+  private current: { trustDomains: string[]; context: SecureContext; server: Server } | undefined;
 
   constructor(private readonly onSecured: (socket: TLSSocket, service: string) => void) {}
 
@@ -22,7 +22,7 @@ export class MeshTls {
   }
 
   /** Open connections keep the certificate that they began with, so a rotation disturbs no call. */
-  use({ certificate, privateKey, roots, trustDomain }: Identity): void {
+  use({ certificate, privateKey, roots, trustDomains }: Identity): void {
     const material = { cert: certificate, key: privateKey, ca: roots, minVersion: 'TLSv1.3' } as const;
     const server = createServer({
       ...material,
@@ -37,7 +37,7 @@ export class MeshTls {
       if (service === undefined) socket.destroy();
       else this.onSecured(socket, service);
     });
-    this.current = { trustDomain, context: createSecureContext(material), server };
+    this.current = { trustDomains, context: createSecureContext(material), server };
   }
 
   secure(socket: Socket): void {
@@ -60,7 +60,7 @@ export class MeshTls {
   }
 
   private serviceOf(altNames: string | undefined): string | undefined {
-    const [, trustDomain, service] = SERVICE_URI.exec(altNames ?? '') ?? [];
-    return trustDomain?.toLowerCase() === this.current?.trustDomain.toLowerCase() ? service : undefined;
+    const [, trustDomain = '', service] = SERVICE_URI.exec(altNames ?? '') ?? [];
+    return this.current?.trustDomains.includes(trustDomain.toLowerCase()) ? service : undefined;
   }
 }

@@ -146,7 +146,8 @@ describe.skipIf(consulIsMissing).concurrent('the Consul adapter', { timeout: 120
     const meanwhile = () => until(() => expect(one.problem).toMatch(/^No Consul answers at .*CONSUL_HTTP_ADDR/));
     await consul.restart({ keepState: false, meanwhile });
     await until(async () => expect(await consul.api('GET', 'health/service/cart?passing')).toHaveLength(2));
-    await until(() => identities.forEach((each) => expect(each.at(-1).trustDomain).not.toBe(each[0].trustDomain)));
+    await until(() => identities.forEach((each) => expect(each.at(-1).certificate).not.toBe(each[0].certificate)));
+    for (const each of identities) expect(each.at(-1).trustDomains).toHaveLength(2);
     await handshakeAtEachStep(...identities);
     expect(seen).toHaveLength(changes);
     await until(() => expect(one.problem).toBeUndefined());

@@ -11,11 +11,11 @@ const DISTRUST_AFTER_MS = 60_000;
 interface Leaf {
   CertPEM: string;
   PrivateKeyPEM: string;
-  ServiceURI: string;
   ValidBefore: string;
 }
 
 interface Roots {
+  TrustDomain: string;
   Roots: { RootCert: string }[] | null;
 }
 
@@ -26,8 +26,8 @@ interface Roots {
 export class IdentityWatch {
   readonly #onChange: (identity: Identity | undefined) => void;
   readonly #stopping = new AbortController();
-  /** Each trusted root, with the timer that removes it once Consul no longer lists it. */
-  readonly #roots = new Map<string, NodeJS.Timeout | undefined>();
+  /** Each trusted root, with its cluster's domain and the timer that removes it once Consul no longer lists it. */
+  readonly #roots = new Map<string, { domain: string; timer?: NodeJS.Timeout }>();
   #presented: Leaf | undefined;
   #newest: Leaf | undefined;
   #presentTimer: NodeJS.Timeout | undefined;
@@ -43,7 +43,7 @@ export class IdentityWatch {
         ...common,
         activity: `roots ${service}`,
         call: rawCall('GET', '/agent/connect/ca/roots'),
-        onAnswer: ({ body }) => this.#trust((body.Roots ?? []).map((root) => root.RootCert)),
+        onAnswer: ({ body }) => this.#trust(body),
       },
       signal,
     );
@@ -62,7 +62,7 @@ export class IdentityWatch {
   stop(): void {
     this.#stopping.abort();
     clearTimeout(this.#presentTimer);
-    for (const timer of this.#roots.values()) clearTimeout(timer);
+    for (const { timer } of this.#roots.values()) clearTimeout(timer);
   }
 
   /** Only this answer means that there are no certificates. A denial or an outage never turns TLS off. */
@@ -74,20 +74,21 @@ export class IdentityWatch {
     return true;
   }
 
-  #trust(listed: string[]): void {
+  #trust({ Roots, TrustDomain }: Roots): void {
+    const listed = (Roots ?? []).map((root) => root.RootCert);
     // A new cluster lists no root until its first leader has made one.
     if (listed.length === 0) return;
     for (const root of listed) {
-      clearTimeout(this.#roots.get(root));
-      this.#roots.set(root, undefined);
+      clearTimeout(this.#roots.get(root)?.timer);
+      this.#roots.set(root, { domain: TrustDomain.toLowerCase() });
     }
-    for (const [root, timer] of this.#roots) {
+    for (const [root, { domain, timer }] of this.#roots) {
       if (timer || listed.includes(root)) continue;
       const distrust = () => {
         this.#roots.delete(root);
         this.#update();
       };
-      this.#roots.set(root, setTimeout(distrust, DISTRUST_AFTER_MS));
+      this.#roots.set(root, { domain, timer: setTimeout(distrust, DISTRUST_AFTER_MS) });
     }
     this.#update();
   }
@@ -111,7 +112,7 @@ export class IdentityWatch {
       certificate: this.#presented.CertPEM,
       privateKey: this.#presented.PrivateKeyPEM,
       roots: [...this.#roots.keys()],
-      trustDomain: new URL(this.#presented.ServiceURI).host,
+      trustDomains: [...new Set([...this.#roots.values()].map(({ domain }) => domain))],
     });
   }
 
