@@ -24,8 +24,7 @@ const instanceList = z.array(
 export interface DemoOptions {
   serverUrl: string;
   adminToken: string;
-  /** A folder for the demo alone. */
-  dataDir: string;
+  layout: DemoLayout;
   /** Cuts the start short. */
   signal?: AbortSignal;
 }
@@ -57,8 +56,10 @@ async function isOk(url: string): Promise<boolean> {
   }
 }
 
-/** Starts the shop's services, an agent beside each, and its customers. Resolves once the shop takes calls. */
-export async function startDemo({ serverUrl, adminToken, dataDir, signal }: DemoOptions): Promise<Demo> {
+export type DemoLayout = Awaited<ReturnType<typeof layOutDemo>>;
+
+/** Chooses the demo's ports ahead of its start, so that the server can link to the shop. `dataDir` is the demo's alone. */
+export async function layOutDemo(dataDir: string) {
   const root = packageRoot();
   const folder = resolve(dataDir);
   await mkdir(join(folder, 'logs'), { recursive: true, mode: 0o700 });
@@ -66,7 +67,12 @@ export async function startDemo({ serverUrl, adminToken, dataDir, signal }: Demo
   const portNames = instances.flatMap(({ id }) => INSTANCE_PORTS.map((port) => `${id}/${port}`));
   const ports = await stablePorts(join(folder, 'ports.json'), ['ingress', 'control', ...portNames]);
   const at = (port: string) => `127.0.0.1:${ports[port]}`;
-  const [url, controlUrl] = [`http://${at('ingress')}`, `http://${at('control')}`];
+  return { root, folder, instances, at, url: `http://${at('ingress')}`, controlUrl: `http://${at('control')}` };
+}
+
+/** Starts the shop's services, an agent beside each, and its customers. Resolves once the shop takes calls. */
+export async function startDemo({ serverUrl, adminToken, layout, signal }: DemoOptions): Promise<Demo> {
+  const { root, folder, instances, at, url, controlUrl } = layout;
 
   // They stop in this order, so that nothing is called after it has gone.
   const running: Record<'helpers' | 'agents' | 'apps', Tethered[]> = { helpers: [], agents: [], apps: [] };

@@ -7,7 +7,7 @@ import { messageOf } from '../errors.ts';
 import { checkPort } from './check-port.ts';
 import { findConsul, startConsul } from './consul.ts';
 import { claimDataFolder, defaultDataFolder, storedSecret } from './data-folder.ts';
-import { type Demo, startDemo } from './demo.ts';
+import { type Demo, layOutDemo, startDemo } from './demo.ts';
 import { keepRunning } from './keep-running.ts';
 import { openLog } from './log-file.ts';
 import { startPostgres } from './postgres.ts';
@@ -59,6 +59,7 @@ export async function up(options: UpOptions, lifetime: Lifetime): Promise<Starte
   progress('Starting the server');
   const logFile = join(dataDir, 'server.log');
   const adminToken = process.env.BALLAST_ADMIN_TOKEN || randomBytes(32).toString('base64url');
+  const layout = options.demo ? await layOutDemo(join(dataDir, 'demo')) : undefined;
   const server = await startServer({
     databaseUrl,
     host: HOST,
@@ -66,6 +67,7 @@ export async function up(options: UpOptions, lifetime: Lifetime): Promise<Starte
     secret: process.env.BALLAST_SECRET || storedSecret(dataDir),
     adminToken,
     registry,
+    demoUrl: layout?.controlUrl,
     log: openLog(logFile),
   });
   onStop(() => server.close());
@@ -77,10 +79,10 @@ export async function up(options: UpOptions, lifetime: Lifetime): Promise<Starte
   signal.throwIfAborted();
 
   const started = { url, signInLink: await server.createSignInLink(), registry, dataDir, logFile };
-  if (!options.demo) return started;
+  if (!layout) return started;
 
   progress('Starting the demo shop');
-  const demo = await startDemo({ serverUrl: url, adminToken, dataDir: join(dataDir, 'demo'), signal });
+  const demo = await startDemo({ serverUrl: url, adminToken, layout, signal });
   onStop(() => demo.stop());
   signal.throwIfAborted();
   return { ...started, demoUrl: demo.url, demoControlUrl: demo.controlUrl, demoInstances: demo.instances };
