@@ -3,6 +3,7 @@ import type { Delivery, DeliveryResult } from '@ballast/shared/protocol/work';
 import { findHeader, headerPairs, readRequestHead } from '../message/headers.ts';
 import type { CallerListener, Downstream, ReplyHead } from '../message/message.ts';
 import { Call } from '../pipeline/call.ts';
+import { fenceStep } from '../stages/idempotency/fence.ts';
 import { NOT_KEPT } from '../stages/idempotency/replies.ts';
 import type { Upstream } from '../upstream/upstream.ts';
 import type { Dispatcher } from './dispatcher.ts';
@@ -12,7 +13,7 @@ const MAX_OPEN_DELIVERIES = 10_000;
 /** Enough for the agent's own errors, whose detail goes to the server. */
 const PROBLEM_BYTES = 4096;
 /** What the server tells a handler about a delivery. No caller can send these: every door drops them. */
-const SERVER_HEADER = /^ballast-(attempt|compensates|fence|operation|ordering-key|saga|step|subscription|topic)(-|$)/i;
+const SERVER_HEADER = /^ballast-(attempt|operation|saga|step|subscription)(-|$)/i;
 /** No later attempt would fare better, so they count as a bad request, which uses up attempts. */
 const LASTING: Outcome[] = ['key-mismatch', 'key-unknown', 'too-large', 'unauthenticated'];
 
@@ -33,12 +34,16 @@ export class Deliveries {
     const call = this.callOf(delivery);
     if (!call) return { type: 'undelivered', outcome: 'bad-request', detail: 'Its headers are malformed.' };
     this.openCount++;
-    const result = await new Promise<DeliveryResult>((resolve) => {
-      this.dispatcher.run(call, this.app, new ReplyCollector(delivery, resolve));
-    });
+    const result =
+      (await fenceStep(call, this.dispatcher.snapshot, this.dispatcher.runtime.server)) ??
+      (await this.run(call, delivery));
     this.openCount--;
     return result;
   };
+
+  private run(call: Call, delivery: Delivery): Promise<DeliveryResult> {
+    return new Promise((resolve) => this.dispatcher.run(call, this.app, new ReplyCollector(delivery, resolve)));
+  }
 
   private callOf({
     caller,
@@ -122,7 +127,9 @@ class ReplyCollector implements Downstream {
     const body = Buffer.concat(this.chunks);
     if (verdict !== undefined && verdict !== 'replayed' && isOutcome(verdict)) {
       const outcome = LASTING.includes(verdict) ? 'bad-request' : verdict;
-      return { type: OUTCOMES[outcome].delivered ? 'unknown' : 'undelivered', outcome, detail: detailOf(body) };
+      // An earlier attempt that is still running may yet do the work, and must not be waited for free of charge.
+      const mayHaveRun = OUTCOMES[outcome].delivered || outcome === 'key-in-use';
+      return { type: mayHaveRun ? 'unknown' : 'undelivered', outcome, detail: detailOf(body) };
     }
     const { maxReplyBytes } = this.delivery;
     const isTooLong = this.bytes > maxReplyBytes || findHeader(headers, 'ballast-reason') === NOT_KEPT;

@@ -10,6 +10,7 @@ export const MAX_KEYS_PER_RENEWAL = 1000;
 export const MAX_SHOWN_PATH = 500;
 
 const key = z.string().refine(isKey, 'must have 1 to 255 printable ASCII characters');
+const keepMs = z.number().min(1).max(MAX_DURATION_MS);
 const status = z.int().min(100).max(999);
 
 /** The service is always the link's own. */
@@ -27,7 +28,7 @@ const claim = held.extend({
   method: headerText.max(32),
   /** For operators, and so without the query. */
   path: headerText.max(MAX_SHOWN_PATH),
-  keepMs: z.number().min(1).max(MAX_DURATION_MS),
+  keepMs,
   origin: z.enum(['caller', 'agent', 'delivery']),
   /** A delivery runs again after an earlier one that ended unknown, or with this status or a higher one. */
   rerunFrom: status.optional(),
@@ -52,13 +53,13 @@ export type ClaimAnswer =
   /** `after` is how the delivery before this one ended: `unknown`, or its status. */
   | { type: 'granted'; after?: string }
   | Extract<Ending, { type: 'answered' }>
-  | { type: 'running' | 'unknown' | 'mismatch' | 'absent' };
+  | { type: 'running' | 'unknown' | 'mismatch' | 'absent' | 'fenced' };
 
 /** The body of `GET /v1/idempotency/SERVICE/KEY`. It has no reply: only a repeat with the same credentials gets that. */
 export interface KeyView {
   service: string;
   key: string;
-  state: 'running' | 'completed' | 'unknown';
+  state: 'running' | 'completed' | 'unknown' | 'fenced';
   method: string;
   path: string;
   status?: number;
@@ -69,6 +70,8 @@ export const KEY_OPERATIONS = {
   claim: operation<ClaimAnswer>()('key.claim', claim),
   end: operation<true>()('key.end', held.extend({ ending })),
   renew: operation<true>()('key.renew', z.object({ keys: z.array(held).max(MAX_KEYS_PER_RENEWAL) })),
+  /** Closes a saga step's key for good. The answer is false, and nothing changes, while the step is running. */
+  fence: operation<boolean>()('key.fence', scope.extend({ keepMs })),
   /** Asked by the caller's agent, so here the link's service is the caller. */
   read: operation<KeyView>()('key.read', z.object({ service: name, tenant: tenantId.optional(), key })),
 };

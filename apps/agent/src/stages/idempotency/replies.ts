@@ -68,6 +68,10 @@ export function keyRefusals({ policy, requiredBy, formFields, maxBodyBytes }: Ke
       'The first call with this key may have run, and its reply was lost. An operator can settle the key in the console.',
       by,
     ),
+    fenced: problem('key-mismatch', 'This key is a saga step’s, and its compensation or confirmation has begun.', {
+      policy,
+      status: 409,
+    }),
     absent: problem('key-unknown', 'The store has no record of this key.', by),
   };
 }

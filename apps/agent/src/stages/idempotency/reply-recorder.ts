@@ -13,6 +13,8 @@ const REFUSALS = [429, 503];
 const STREAM_AFTER_MS = 250;
 /** How long an app may work on for a caller that has left, before the key's outcome is unknown. */
 const ABANDONED_MS = 300_000;
+/** A delivery has already had its own timeout, and a compensation may be waiting for it. */
+const ABANDONED_DELIVERY_MS = 30_000;
 
 interface Recording {
   limitBytes: number;
@@ -95,7 +97,8 @@ export class ReplyRecorder extends Relay {
     this.hasCallerLeft = true;
     if (!this.recording || !this.isSent) return exchange.onCallerLeft();
     this.timer?.close();
-    this.timer = this.clock.setTimer(() => exchange.onCallerLeft(), ABANDONED_MS, undefined);
+    const graceMs = this.call.delivery ? ABANDONED_DELIVERY_MS : ABANDONED_MS;
+    this.timer = this.clock.setTimer(() => exchange.onCallerLeft(), graceMs, undefined);
     exchange.onDrain();
   }
 

@@ -1,9 +1,17 @@
 import { hash } from 'node:crypto';
-import type { Claim, ClaimAnswer, Ending, HeldKey, KeyScope, StoredReply } from '@ballast/shared/protocol/idempotency';
+import type {
+  Claim,
+  ClaimAnswer,
+  Ending,
+  HeldKey,
+  KeyScope,
+  KeyView,
+  StoredReply,
+} from '@ballast/shared/protocol/idempotency';
 import { Vault } from '../../auth/vault.ts';
 import { Batcher } from '../../db/batcher.ts';
 import type { Database } from '../../db/database.ts';
-import { DELETE_EXPIRED, END, INSERT, PRUNE, RENEW, RUN_AGAIN, SELECT } from './statements.ts';
+import { DELETE_EXPIRED, END, FENCE, INSERT, PRUNE, RENEW, RUN_AGAIN, SELECT } from './statements.ts';
 
 const PRUNED_AT_ONCE = 5000;
 /** A claim starts over when the row changes under it. After this many times the key counts as in use. */
@@ -12,7 +20,7 @@ const MAX_ROUNDS = 4;
 type Wanted = Claim & { id: string; service: string; instance: string };
 
 interface Row extends Pick<Wanted, 'id' | 'run' | 'origin' | 'headPrint' | 'bodyPrint'> {
-  state: 'running' | 'completed' | 'unknown';
+  state: KeyView['state'];
   isExpired: boolean;
   status: number | null;
   reply: Buffer | null;
@@ -67,6 +75,11 @@ export class KeyStore {
     await this.#pool.query(RENEW, [keys.map((key) => keyId(service, key)), keys.map(({ run }) => run)]);
   }
 
+  async fence(service: string, scope: KeyScope, keepMs: number): Promise<boolean> {
+    const values = [keyId(service, scope), service, scope.caller, scope.tenant, scope.key, keepMs];
+    return (await this.#pool.query(FENCE, values)).rowCount === 1;
+  }
+
   async prune(): Promise<void> {
     let deleted = PRUNED_AT_ONCE;
     while (deleted === PRUNED_AT_ONCE) deleted = (await this.#pool.query(PRUNE, [PRUNED_AT_ONCE])).rowCount ?? 0;
@@ -100,6 +113,7 @@ export class KeyStore {
   /** What a claim gets when the key is known. Undefined if another took the key first. */
   async #meet(wanted: Wanted, row: Row): Promise<ClaimAnswer | undefined> {
     const { id, state, status } = row;
+    if (state === 'fenced') return { type: 'fenced' };
     // The server's own attempts at one delivery: a saga step's body grows with the results of the steps beside it.
     const isRedelivery = wanted.origin === 'delivery' && row.origin === 'delivery';
     if (row.headPrint !== wanted.headPrint || (row.bodyPrint !== wanted.bodyPrint && !isRedelivery))

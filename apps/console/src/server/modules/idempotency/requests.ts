@@ -10,10 +10,11 @@ export function serveKeys(
   requests: Requests,
   { db, log, keys }: Pick<Parts, 'db' | 'log' | 'keys'>,
 ): () => Promise<void> {
-  const { claim, end, renew, read } = KEY_OPERATIONS;
+  const { claim, end, renew, fence, read } = KEY_OPERATIONS;
   requests.handle(claim, (input, { service, instance }) => keys.claim(service, instance, input));
   requests.handle(end, (input, { service }) => keys.end(service, input, input.ending).then(() => true as const));
   requests.handle(renew, (input, { service }) => keys.renew(service, input.keys).then(() => true as const));
+  requests.handle(fence, (input, { service }) => keys.fence(service, input, input.keepMs));
   requests.handle(read, async ({ service, tenant, key }, asker): Promise<KeyView> => {
     const found = await findKey(db, keyId(service, { caller: asker.service, tenant, key }));
     if (!found) {

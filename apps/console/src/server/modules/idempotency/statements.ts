@@ -4,7 +4,8 @@ import { KEY_ALIVE_MS } from '@ballast/shared/protocol/idempotency';
  * A row's state is in `aliveUntil`: ahead of the database's clock the call is running, behind it the outcome is
  * unknown, and without it the call has been answered. So an agent that dies needs nobody to notice.
  */
-export const STATE = `CASE WHEN "aliveUntil" IS NULL THEN 'completed' WHEN "aliveUntil" > now() THEN 'running' ELSE 'unknown' END`;
+export const STATE = `CASE WHEN run = 'fenced' THEN 'fenced' WHEN "aliveUntil" IS NULL THEN 'completed'
+  WHEN "aliveUntil" > now() THEN 'running' ELSE 'unknown' END`;
 
 /** A caller's own key with an unknown outcome never expires: it waits for an operator. */
 export const IS_EXPIRED = `("expiresAt" < now() AND ("aliveUntil" IS NULL OR ("aliveUntil" <= now() AND origin <> 'caller')))`;
@@ -50,6 +51,14 @@ export const END = `
     "expiresAt" = now() + "keepMs" * interval '1 ms'
   FROM ending
   WHERE held.id = ANY($1) AND held.id = ending.id AND held.run = ending.run AND "aliveUntil" IS NOT NULL AND (type <> 'freed' OR runs > 1)`;
+
+/** A key that was never claimed gets a row too: its step may still be on its way. */
+export const FENCE = `
+  INSERT INTO "IdempotencyKey" AS held (id, service, caller, tenant, key, run, runs, origin, "headPrint", "bodyPrint",
+    method, path, instance, "keepMs", "startedAt", "expiresAt")
+  VALUES ($1, $2, $3, $4, $5, 'fenced', 0, 'delivery', '', '', 'POST', '', '', $6, now(), now() + $6::float8 * interval '1 ms')
+  ON CONFLICT (id) DO UPDATE SET run = 'fenced', "aliveUntil" = NULL, "expiresAt" = excluded."expiresAt"
+  WHERE held."aliveUntil" IS NULL OR held."aliveUntil" <= now()`;
 
 export const RENEW = `
   UPDATE "IdempotencyKey" SET "aliveUntil" = ${ALIVE_UNTIL} WHERE id IN (
