@@ -4,7 +4,7 @@ import { connect as connectPlain, createServer } from 'node:net';
 import { connect } from 'node:tls';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { consulIsMissing, startTestConsul } from '../../../cli/src/local/testing/test-consul.ts';
-import { answer, call, exchangeRaw, open, openHttp2 } from '../testing/call.ts';
+import { answer, atOnce, call, exchangeRaw, open, openHttp2 } from '../testing/call.ts';
 import { eventually, TestMesh, until } from '../testing/test-mesh.ts';
 
 const whoCalls = ({ headers }, response) => response.end(headers['ballast-caller']);
@@ -86,6 +86,18 @@ describe.skipIf(consulIsMissing)('with Consul at default deny', () => {
       '\0',
     );
     expect(String(await once(socket, 'data'))).toBe('after the end');
+  });
+
+  test('a burst is served whole, also when each of its calls needs a connection of its own', async () => {
+    const mesh = await TestMesh.start({ type: 'own' });
+    const app = await mesh.app();
+    await agent(mesh, 'burst', ['--app', app.port]);
+    const caller = await agent(mesh, 'crowd');
+    const statuses = async () => new Set((await atOnce(200, () => caller.call('burst'))).map(({ status }) => status));
+    expect(await statuses()).toEqual(new Set([200]));
+    const held = [];
+    app.handle = (_, response) => held.push(response) === 200 && held.forEach((each) => each.end());
+    expect(await statuses()).toEqual(new Set([200]));
   });
 
   test('no call fails while the authority rotates', async () => {

@@ -1,17 +1,24 @@
 import type { Client as UndiciClient, Dispatcher } from 'undici';
 import Client from 'undici/lib/dispatcher/client.js';
-import { causeOf, type Destination, dial, keepIdleMs } from './dial.ts';
+import { causeOf, type Destination, dial, keepIdleMs, type OnDialled } from './dial.ts';
 import { readReplyHead } from '../message/headers.ts';
 import { MAX_HEAD_BYTES, type ReplyListener, type RequestHead, type UpstreamCall } from '../message/message.ts';
 
 const MAX_IDLE_CONNECTIONS = 1024;
+/**
+ * A TLS handshake costs both agents far more than a call. If every call in a backlog began its own, they would
+ * deepen the backlog that caused them.
+ */
+const MAX_HANDSHAKES = 4;
 
 /** The fast way to send an HTTP/1.1 request that is already whole: a stack of idle undici clients, one connection each. */
 export class UndiciPool {
   connectTimeoutMs = 0;
   /** undici cannot read a `100 Continue` that nobody asked for. */
   hasMetUnaskedContinue = false;
+  readonly waiting = new Set<UndiciCall>();
   private readonly idle: UndiciClient[] = [];
+  private handshakes = 0;
   private isClosed = false;
 
   constructor(private readonly to: Destination) {}
@@ -21,24 +28,17 @@ export class UndiciPool {
     return new UndiciCall(this, request, listener);
   }
 
-  take(): UndiciClient {
-    return (
-      this.idle.pop() ??
-      // The origin is a placeholder: `connect` decides where the connection goes.
-      new Client('http://upstream', {
-        connect: (_, onDialled) => dial(this.to, 'http/1.1', this.connectTimeoutMs, onDialled),
-        headersTimeout: 0,
-        bodyTimeout: 0,
-        keepAliveTimeout: keepIdleMs(this.to),
-        keepAliveMaxTimeout: 60_000,
-        keepAliveTimeoutThreshold: 1000,
-        maxHeaderSize: 2 * MAX_HEAD_BYTES,
-      })
-    );
+  /** Gives the call a connection: an idle one, a new one, or whichever of those comes first. */
+  serve(call: UndiciCall): void {
+    const client = this.idle.pop();
+    if (client) call.sendOn(client);
+    else if (this.handshakes >= MAX_HANDSHAKES && this.to.isAgent && this.to.tls) this.waiting.add(call);
+    else call.sendOn(this.newClient());
   }
 
   giveBack(client: UndiciClient): void {
-    if (this.isClosed || this.idle.length >= MAX_IDLE_CONNECTIONS) discard(client);
+    if (this.waiting.size > 0) this.takeWaiting()?.sendOn(client);
+    else if (this.isClosed || this.idle.length >= MAX_IDLE_CONNECTIONS) discard(client);
     else this.idle.push(client);
   }
 
@@ -49,6 +49,37 @@ export class UndiciPool {
   close(): void {
     this.isClosed = true;
     this.dropIdle();
+  }
+
+  private takeWaiting(): UndiciCall | undefined {
+    const [call] = this.waiting;
+    if (call) this.waiting.delete(call);
+    return call;
+  }
+
+  private newClient(): UndiciClient {
+    // The origin is a placeholder: `connect` decides where the connection goes.
+    return new Client('http://upstream', {
+      connect: (_, onDialled) => this.connect(onDialled),
+      headersTimeout: 0,
+      bodyTimeout: 0,
+      keepAliveTimeout: keepIdleMs(this.to),
+      keepAliveMaxTimeout: 60_000,
+      keepAliveTimeoutThreshold: 1000,
+      maxHeaderSize: 2 * MAX_HEAD_BYTES,
+    });
+  }
+
+  private connect(onDialled: OnDialled): void {
+    this.handshakes++;
+    dial(this.to, 'http/1.1', this.connectTimeoutMs, (...result) => {
+      const [error] = result;
+      this.handshakes--;
+      onDialled(...result);
+      if (!error) return this.takeWaiting()?.sendOn(this.newClient());
+      // The others would only take as long to learn the same.
+      for (let call = this.takeWaiting(); call; call = this.takeWaiting()) call.onError(error);
+    });
   }
 }
 
@@ -71,9 +102,13 @@ class UndiciCall implements UpstreamCall, Dispatcher.DispatchHandler {
   ) {}
 
   start(): void {
+    this.pool.serve(this);
+  }
+
+  sendOn(client: UndiciClient): void {
     const { method, target, authority, headers, body } = this.request;
-    this.client = this.pool.take();
-    this.client.dispatch(
+    this.client = client;
+    client.dispatch(
       {
         method,
         path: target,
@@ -104,6 +139,7 @@ class UndiciCall implements UpstreamCall, Dispatcher.DispatchHandler {
 
   /** A short reply that has already arrived is still read to its end in this tick, which saves its connection. */
   reset(): void {
+    this.pool.waiting.delete(this);
     if (!this.client || !this.isWanted) return;
     this.isWanted = false;
     queueMicrotask(() => this.letGo());
