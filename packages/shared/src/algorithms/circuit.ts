@@ -71,6 +71,7 @@ export class Circuit {
   phase: Phase = closed(0, 0);
   /** The reason for the last change, with its numbers. */
   why = '';
+  private openedBy = '';
   private trips = 0;
 
   constructor(private readonly onChange: (from: Phase['state'], now: number) => void) {}
@@ -112,11 +113,12 @@ export class Circuit {
   }
 
   beginTrials(why: string, now: number): void {
-    this.enter({ state: 'half-open', running: new Set(), passed: 0 }, why, now);
+    this.enter({ state: 'half-open', running: new Set(), passed: 0 }, `${why}. Before that: ${this.openedBy}`, now);
   }
 
   open(why: string, rules: CircuitRules, now: number): void {
     if (this.phase.state === 'closed' && now - this.phase.since > FORGIVE_AFTER_MS) this.trips = 0;
+    this.openedBy = why;
     const openMs = Math.min(rules.openMs * 2 ** this.trips++, Math.max(rules.maxOpenMs, rules.openMs));
     this.enter({ state: 'open', until: now + openMs }, `${why}; open for ${formatDuration(openMs)}`, now);
   }
