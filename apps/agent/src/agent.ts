@@ -16,6 +16,7 @@ import { Outbound } from './doors/outbound.ts';
 import { ChosenRegistry } from './link/chosen-registry.ts';
 import { Documents } from './link/documents.ts';
 import { KeyStore } from './link/key-store.ts';
+import { FleetQuotas } from './link/fleet-quotas.ts';
 import { Link } from './link/link.ts';
 import { WorkChannel } from './link/work-channel.ts';
 import { createApi } from './local-api/local-api.ts';
@@ -75,7 +76,13 @@ export class Agent {
   ) {
     const server = new WorkChannel();
     const durable = { server, keys: new KeyStore(server), adminUrl: '' };
-    this.runtime = { ...durable, clock: systemClock, telemetry: new Telemetry(log), state: new StateStore() };
+    this.runtime = {
+      ...durable,
+      clock: systemClock,
+      telemetry: new Telemetry(log),
+      state: new StateStore(),
+      fleet: new FleetQuotas(),
+    };
     this.dispatcher = new Dispatcher(this.runtime);
     this.services = new MeshServices(this.runtime, this.tls);
     this.directory = new Directory(this.runtime, this.services, config.passthrough);
@@ -139,6 +146,7 @@ export class Agent {
     const { service, advertise: host, pool, weight } = config;
     const app = new Upstream(service, 'app');
     app.setInstances([plainPlan('app', address)], 0);
+    app.pool = pool;
     app.speaksHttp = config.health !== undefined;
     const inbound = new Inbound(app, dispatcher);
     const ingress = new Ingress(service, dispatcher, this.services, config.trustedProxies);
@@ -183,6 +191,7 @@ export class Agent {
       instance: this.instance,
       documents,
       work: runtime.server,
+      fleet: runtime.fleet,
       log,
       takeReport: (canSend) => runtime.telemetry.takeRecent(this.currentReport(), canSend, systemClock.now()),
       onWelcome: (choice) => this.registry.choose(choice),

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { Downstream } from '../message/message.ts';
 import type { Call } from '../pipeline/call.ts';
 import { Exchange } from '../pipeline/exchange.ts';
@@ -7,10 +8,13 @@ import { RouteTable } from '../pipeline/route-table.ts';
 import { Snapshot } from '../pipeline/snapshot.ts';
 import { applyResets } from '../stages/breaker/overrides.ts';
 import { isRepeat, NOT_ENFORCED } from '../stages/idempotency/key-mark.ts';
+import { TenantReader } from '../tenants/tenant-reader.ts';
 import type { Upstream } from '../upstream/upstream.ts';
 
 /** Starts each call's exchange under the snapshot in force. A call keeps the route that it began with. */
 export class Dispatcher {
+  /** Present while there is a tenancy policy. It outlasts other changes, with the tokens that it has verified. */
+  tenantReader: TenantReader | undefined;
   private table: RouteTable;
 
   constructor(readonly runtime: Runtime) {
@@ -26,6 +30,10 @@ export class Dispatcher {
     const earlier = this.snapshot;
     this.table = new RouteTable(this.runtime, snapshot);
     if (snapshot.policies !== earlier.policies) state.keepOnly(snapshot.policies);
+    const { tenancy } = snapshot.tenants;
+    if (!isDeepStrictEqual(tenancy, this.tenantReader?.policy))
+      this.tenantReader = tenancy && new TenantReader(tenancy);
+    this.runtime.fleet.onSnapshot(snapshot);
     applyResets(state, earlier, snapshot, clock.now());
   }
 

@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto';
+import { PRIORITIES } from '@ballast/shared/algorithms/limits/ticket';
 import { isTenantId } from '@ballast/shared/policies/fields';
 import type { Headers } from '../message/message.ts';
 import type { Call } from '../pipeline/call.ts';
@@ -9,6 +10,7 @@ export type Sender = 'app' | 'agent' | 'trusted-proxy' | 'outsider';
 
 /** What a door wants to know of a request, beyond what goes into the call. */
 export interface Claims {
+  sender: Sender;
   caller: string | undefined;
   forwardedFor: string | undefined;
   traceparent: string | undefined;
@@ -17,7 +19,13 @@ export interface Claims {
 
 /** Takes the mesh's own headers out of a request and into its call, in one pass. What the next hop needs is added later. */
 export function takeMeshHeaders(call: Call, sender: Sender): Claims {
-  const claims: Claims = { caller: undefined, forwardedFor: undefined, traceparent: undefined, hasRequestId: false };
+  const claims: Claims = {
+    sender,
+    caller: undefined,
+    forwardedFor: undefined,
+    traceparent: undefined,
+    hasRequestId: false,
+  };
   const { headers } = call.request;
   const kept: Headers = [];
   for (let i = 0; i < headers.length; i += 2) {
@@ -52,7 +60,9 @@ function isKept(name: string, value: string, call: Call, claims: Claims, sender:
       claims.caller = value;
       return false;
     case 'ballast-priority':
-      return sender !== 'outsider';
+      if (sender === 'outsider') return false;
+      call.statedPriority = PRIORITIES.find((priority) => priority === value.toLowerCase());
+      return true;
     case 'ballast-degraded':
       return isInside;
     case 'ballast-deadline-ms':

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { describeProblem, parsePolicy } from '@ballast/shared/policies/parse-policy';
+import { describeProblem, type ParsedPolicy, parsePolicy } from '@ballast/shared/policies/parse-policy';
 import type { Policy } from '@ballast/shared/policies/policy';
 import type { Override } from '@ballast/shared/protocol/overrides';
 import {
@@ -7,6 +7,7 @@ import {
   overridesDocument,
   type PoliciesDocument,
   policiesDocument,
+  type RememberedPool,
 } from '@ballast/shared/protocol/snapshot';
 import type { Clock } from '@ballast/shared/time/clock';
 import * as z from 'zod';
@@ -26,6 +27,9 @@ export class Documents {
   refusal: string | undefined;
   private policies: Policy[] = [];
   private overrides: { override: Override; endsAt: number }[] = [];
+  private pools: RememberedPool[] = [];
+  /** By their JSON. Most of a push is the same as the last, and checking ten thousand tenants again would stall calls. */
+  private parsed = new Map<string, ParsedPolicy>();
   private snapshot: Snapshot | undefined;
   private readonly alarm: Alarm;
   private readonly policiesFile: StoredFile<PoliciesDocument>;
@@ -70,7 +74,7 @@ export class Documents {
       this.overrides.reduce((soonest, { endsAt }) => Math.min(soonest, endsAt), Infinity),
       now,
     );
-    this.snapshot = new Snapshot(this.policies, this.activeOverrides, this.snapshot);
+    this.snapshot = new Snapshot(this.policies, this.activeOverrides, this.snapshot, this.pools);
     this.onSnapshot(this.snapshot);
   }
 
@@ -80,7 +84,14 @@ export class Documents {
   }
 
   private usePolicies({ revision, policies }: PoliciesDocument): void {
-    const parsed = policies.map(parsePolicy);
+    const earlier = this.parsed;
+    this.parsed = new Map();
+    const parsed = policies.map((document) => {
+      const text = JSON.stringify(document);
+      const result = earlier.get(text) ?? parsePolicy(document);
+      this.parsed.set(text, result);
+      return result;
+    });
     const faulty = parsed.findIndex(({ problems }) => problems);
     if (faulty >= 0) {
       const { kind, name } = Object(policies[faulty]) as Record<string, unknown>;
@@ -96,12 +107,13 @@ export class Documents {
     this.onAlarm(this.clock.now());
   }
 
-  private useOverrides({ revision, sentAt, overrides }: OverridesDocument, ageMs: number): void {
+  private useOverrides({ revision, sentAt, overrides, pools }: OverridesDocument, ageMs: number): void {
     const now = this.clock.now();
     this.overrides = overrides.map((override) => ({
       override,
       endsAt: now + (override.expiresAt ?? Infinity) - sentAt - ageMs,
     }));
+    this.pools = pools;
     this.overridesRevision = revision;
     this.onAlarm(now);
   }

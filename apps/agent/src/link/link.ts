@@ -13,6 +13,7 @@ import { version } from '../../package.json';
 import type { Log } from '../log.ts';
 import { Connection } from './connection.ts';
 import type { Documents } from './documents.ts';
+import type { FleetQuotas } from './fleet-quotas.ts';
 import type { WorkChannel } from './work-channel.ts';
 
 const REPORT_EVERY_MS = 1000;
@@ -25,6 +26,7 @@ export interface LinkOptions {
   service: string;
   instance: string;
   documents: Documents;
+  fleet: FleetQuotas;
   work: WorkChannel;
   log: Log;
   takeReport(this: void, canSend: boolean): Report;
@@ -67,7 +69,10 @@ export class Link {
 
   start(): void {
     this.connection.dial();
-    this.reporting = setInterval(() => this.report(), REPORT_EVERY_MS);
+    this.reporting = setInterval(() => {
+      this.report();
+      this.reportDemand();
+    }, REPORT_EVERY_MS);
   }
 
   setStatus(endpoint: Endpoint | undefined, health: Health): void {
@@ -119,6 +124,7 @@ export class Link {
         return onWelcome(message.registry);
       case 'policies':
         documents.applyPolicies(message.document);
+        this.askFleetSize();
         return this.connection.send({
           type: 'ack',
           document: 'policies',
@@ -127,10 +133,13 @@ export class Link {
         });
       case 'overrides':
         documents.applyOverrides(message.document);
+        this.askFleetSize();
         this.connection.send({ type: 'ack', document: 'overrides', revision: message.document.revision });
         // A reset may have closed circuits, and whoever asked for it is watching.
         if (message.document.overrides.some(({ type }) => type === 'breaker-reset')) this.report();
         return;
+      case 'leases':
+        return this.options.fleet.useLeases(message.instances, message.leases);
       case 'endpoints':
         return this.show(this.watches.get(message.service), message);
     }
@@ -149,6 +158,19 @@ export class Link {
     this.rejoining = undefined;
     if (!this.isConnected) return;
     for (const watch of this.watches.values()) if (watch.latest) this.show(watch, watch.latest);
+  }
+
+  /** So that a new quota is divided from its first call on. */
+  private askFleetSize(): void {
+    if (this.options.fleet.isNeeded) this.connection.send({ type: 'demand', demands: [] });
+  }
+
+  /** While the server is away no demand is taken, so no key loses its lease. */
+  private reportDemand(): void {
+    const { fleet } = this.options;
+    if (!this.isConnected) return;
+    const demands = fleet.takeDemands(performance.now());
+    if (fleet.isNeeded) this.connection.send({ type: 'demand', demands });
   }
 
   private report(): void {

@@ -1,5 +1,6 @@
 import { version } from '../../package.json';
 import type { Agent } from '../agent.ts';
+import { limitMetrics } from '../telemetry/limit-metrics.ts';
 import { prometheusText } from '../telemetry/prometheus.ts';
 import { durableRoutes } from './durable-routes.ts';
 import { json, type Routes } from './local-api.ts';
@@ -27,13 +28,14 @@ export function metricsRoutes(agent: Agent): Routes {
     'GET /metrics': () => ({
       status: 200,
       type: 'text/plain; version=0.0.4; charset=utf-8',
-      body: prometheusText({
-        totals: agent.runtime.telemetry.calls.totals(),
-        current: agent.currentReport(),
-        isReady: !notReadyBecause(agent),
-        isLinked: agent.link.isConnected,
-        revision: Math.max(agent.documents.policiesRevision ?? 0, agent.documents.overridesRevision ?? 0),
-      }),
+      body:
+        prometheusText({
+          totals: agent.runtime.telemetry.calls.totals(),
+          current: agent.currentReport(),
+          isReady: !notReadyBecause(agent),
+          isLinked: agent.link.isConnected,
+          revision: Math.max(agent.documents.policiesRevision ?? 0, agent.documents.overridesRevision ?? 0),
+        }) + limitMetrics(agent.runtime.telemetry),
     }),
   };
 }
@@ -72,8 +74,9 @@ function statusOf(agent: Agent) {
     circuits: agent.currentReport().circuits,
     upstreams: agent.directory.upstreams.map(({ service, instances }) => ({
       service,
-      instances: instances.map(({ id, kind, pendingCount, latency, ejectedUntil }) => ({
+      instances: instances.map(({ id, kind, pool, pendingCount, latency, ejectedUntil }) => ({
         id,
+        pool,
         meshed: kind === 'agent',
         inFlight: pendingCount,
         latencyMs: Number(latency.readMs(now).toFixed(1)),

@@ -30,6 +30,11 @@ export class Attempts {
     return Math.max(0, this.tried.length - 1);
   }
 
+  /** If so, that agent counts the call for its tenant. */
+  get wentToAgent(): boolean {
+    return this.tried.at(-1)?.kind === 'agent';
+  }
+
   get isDelivered(): boolean {
     return this.live.some((attempt) => attempt.isConnected);
   }

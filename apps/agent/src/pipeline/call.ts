@@ -1,6 +1,8 @@
+import type { Priority } from '@ballast/shared/algorithms/limits/ticket';
 import type { KeySource } from '@ballast/shared/policies/key-source';
 import type { CallFacts } from '@ballast/shared/policies/matcher';
 import { canonicalPaths, looseSegments, resolveParents } from '@ballast/shared/policies/path-rule';
+import type { TenantProfile } from '@ballast/shared/tenants/tenant-book';
 import { parseCookie } from 'cookie';
 import { routeShape } from '../telemetry/route-shape.ts';
 import { findHeader, findHeaders } from '../message/headers.ts';
@@ -10,9 +12,20 @@ import type { KeyMark } from '../stages/idempotency/key-mark.ts';
 /** Calling is the caller's agent at work; serving is the agent of the service that is called. */
 export type Side = 'calling' | 'serving';
 
+const WAITING_SHARE = 0.9;
+
 /** What stages know about a request. */
 export class Call implements CallFacts {
   tenant: string | undefined;
+  profile: TenantProfile | undefined;
+  /** The tenant's data partition. */
+  partition: string | undefined;
+  /** The pool that the calling side sends it to; undefined for the common instances. */
+  pool: string | undefined;
+  /** From `ballast-priority`. */
+  statedPriority: Priority | undefined;
+  /** How near the call came to its nearest limit, 0 to 1. */
+  pressure = 0;
   /** On the monotonic clock. The caller's own, from `ballast-deadline-ms`. */
   deadline = Infinity;
   /** The calling agent holds the body back until this one has reached its app. */
@@ -42,6 +55,15 @@ export class Call implements CallFacts {
     return this.request.method;
   }
 
+  get priority(): Priority {
+    return this.statedPriority ?? this.profile?.priority ?? 'normal';
+  }
+
+  /** A limiter gives up a little before the deadline, so that the caller sees a refusal and no breaker a timeout. */
+  get waitsUntil(): number {
+    return this.startedAt + (this.deadline - this.startedAt) * WAITING_SHARE;
+  }
+
   get paths(): string[] {
     return (this.canonical ??= canonicalPaths(this.request.target));
   }
@@ -64,7 +86,7 @@ export class Call implements CallFacts {
     const { headers, target, method } = this.request;
     switch (source) {
       case 'header':
-        return findHeader(headers, argument) || undefined;
+        return argument === 'ballast-partition' ? this.partition : findHeader(headers, argument) || undefined;
       case 'cookie':
         return parseCookie(this.headerValues('cookie').join('; '))[argument] || undefined;
       case 'path':
@@ -73,6 +95,8 @@ export class Call implements CallFacts {
         return `${method} ${routeShape(target)}`;
       case 'tenant':
         return this.tenant;
+      case 'partition':
+        return this.partition;
       case 'caller':
         return this.caller;
       case 'address':

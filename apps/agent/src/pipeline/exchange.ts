@@ -122,10 +122,10 @@ export class Exchange implements CallerListener, Admission {
   }
 
   onReplyHead(attempt: Attempt, head: ReplyHead, now: number): void {
+    const isFailure = head.status >= 400 || attempt.outcome !== 'ok';
+    if (isFailure && this.phase !== 'abandoned' && this.carriesOn(attempt, head, now)) return;
+    for (const hold of this.holds) hold.answered?.(attempt, now);
     if (this.phase === 'abandoned') return this.finishAbandoned(attempt, now);
-    if (head.status >= 400 || attempt.outcome !== 'ok') {
-      if (this.carriesOn(attempt, head, now)) return;
-    }
     const { call, downstream } = this;
     this.phase = 'replying';
     this.winner = attempt;
@@ -268,6 +268,7 @@ export class Exchange implements CallerListener, Admission {
     for (const hold of this.holds) hold.observe?.(result, now);
     const latencyMs = Math.min(this.repliedAt, now) - this.call.startedAt;
     this.route.telemetry?.calls.record(this.call, result.outcome, latencyMs, this.attempts.repeats);
+    if (!this.attempts.wentToAgent) this.route.telemetry?.tenants.record(this.call, result.outcome, latencyMs);
   }
 
   private finish(now: number, isComplete: boolean): void {

@@ -1,26 +1,43 @@
 /** The order in which policies meet a call. Read each list from the top. */
 import { accessStage } from '../stages/access.ts';
 import { asyncStage } from '../stages/async.ts';
+import { adaptiveLimitStages } from '../stages/adaptive-limit.ts';
 import { balancerFor, connectionLimitStage } from '../stages/balance.ts';
 import { breakerStages } from '../stages/breaker.ts';
+import { bulkheadStages } from '../stages/bulkhead.ts';
 import { degradeStage } from '../stages/degrade.ts';
 import { servingKeys } from '../stages/idempotency.ts';
 import { withCallingKeys } from '../stages/idempotency/calling.ts';
+import { rateLimitStage } from '../stages/rate-limit.ts';
 import { RetryRule } from '../stages/retry.ts';
+import { tenantStage } from '../stages/tenant.ts';
 import { NO_TIMEOUTS, timeoutsFor } from '../stages/timeout.ts';
+import { Placements } from '../tenants/placements.ts';
 import { soleInstance } from '../upstream/balancer.ts';
 import type { Route, RouteContext } from './route.ts';
 import type { Stage } from './stage.ts';
 
 export function callingRoute(context: RouteContext): Route {
   const { runtime, upstream } = context;
-  const balancer = balancerFor(context);
+  const placements = Placements.of(context);
+  const balancer = balancerFor(context, placements);
   return withCallingKeys(context, {
     clock: runtime.clock,
     telemetry: runtime.telemetry,
     upstream,
     // Once for each call. A switch comes first, so that it answers even for a service that is gone.
-    stages: present(degradeStage(context), asyncStage(context), upstream.discovery, connectionLimitStage(context)),
+    stages: present(
+      tenantStage(context),
+      degradeStage(context),
+      asyncStage(context),
+      upstream.discovery,
+      placements,
+      connectionLimitStage(context),
+      // Here: the caller's own bulkheads, and every limit of an external service.
+      rateLimitStage(context),
+      ...bulkheadStages(context),
+      ...adaptiveLimitStages(context),
+    ),
     // For each attempt: the breaker, then the choice of an instance.
     attemptStages: breakerStages(context, balancer),
     balancer,
@@ -36,7 +53,14 @@ export function servingRoute(context: RouteContext): Route {
     ...passthroughRoute(context),
     ...keys?.hooks,
     telemetry: context.runtime.telemetry,
-    stages: present(accessStage(context), keys?.stage),
+    stages: present(
+      accessStage(context),
+      tenantStage(context),
+      rateLimitStage(context),
+      keys?.stage,
+      ...bulkheadStages(context),
+      ...adaptiveLimitStages(context),
+    ),
   };
 }
 

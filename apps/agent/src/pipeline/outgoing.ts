@@ -4,6 +4,9 @@ import type { Instance } from '../upstream/instance.ts';
 import type { Call } from './call.ts';
 import { REPLAY_CAP_BYTES } from './request-body.ts';
 
+/** From this share of a limit on, the app is told. */
+const NOTABLE_PRESSURE = 0.8;
+
 /**
  * A body that may be too long to replay is held back until the far agent has reached its app, which it says with
  * `100 Continue`. If that app is dead, nothing has been sent, and a call of any size can go elsewhere.
@@ -25,8 +28,11 @@ export function outgoingRequest(call: Call, instance: Instance, timeLeftMs: numb
     if (call.tenant !== undefined) headers.push('ballast-tenant', call.tenant);
     if (call.keyMark) headers.push(KEY_MARK, writeKeyMark(call.keyMark));
     if (holdsBody) headers.push('ballast-holds-body', '1');
-  } else if (call.via !== undefined) {
-    headers.push('ballast-via', call.via);
+  } else {
+    if (call.via !== undefined) headers.push('ballast-via', call.via);
+    if (call.partition !== undefined) headers.push('ballast-partition', call.partition);
+    if (instance.kind === 'app' && call.pressure >= NOTABLE_PRESSURE)
+      headers.push('ballast-pressure', call.pressure.toFixed(2));
   }
   return {
     protocol: request.protocol,

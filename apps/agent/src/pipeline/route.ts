@@ -4,6 +4,7 @@ import type { Clock } from '@ballast/shared/time/clock';
 import type { KeyStore } from '../link/key-store.ts';
 import type { WorkChannel } from '../link/work-channel.ts';
 import type { Downstream } from '../message/message.ts';
+import type { FleetQuotas } from '../link/fleet-quotas.ts';
 import type { RetryRule } from '../stages/retry.ts';
 import type { Timeouts } from '../stages/timeout.ts';
 import type { Telemetry } from '../telemetry/telemetry.ts';
@@ -19,6 +20,7 @@ export interface Runtime {
   clock: Clock;
   telemetry: Telemetry;
   state: StateStore;
+  fleet: FleetQuotas;
   /** For what cannot be done without the server. */
   server: WorkChannel;
   keys: KeyStore;

@@ -22,10 +22,17 @@ const POLICIES = [
   { kind: 'balance', spec: { strategy: 'sticky', key: 'tenant', ejection: { consecutiveFailures: 2, for: '60ms' } } },
   { kind: 'access', match: { path: '/c' }, spec: { allow: [] } },
   { kind: 'degrade', match: { path: '/b' } },
+  { kind: 'rate-limit', spec: { rate: '30/s', burst: 3, maxDelay: '50ms', per: 'tenant' } },
+  { kind: 'bulkhead', spec: { concurrency: 2, queue: 2, maxWait: '20ms', per: 'tenant' } },
+  { kind: 'bulkhead', name: 'own', caller: 'caller', spec: { concurrency: 25, queue: 3, maxWait: '30ms' } },
+  { kind: 'bulkhead', name: 'trial', mode: 'shadow', spec: { concurrency: 1, queue: 2, maxWait: '5ms' } },
+  { kind: 'adaptive-limit' },
 ];
 const OVERRIDES = [
   { type: 'switch', name: 'only', state: 'on' },
   { type: 'breaker', service: 'app', partition: 'a', state: 'open' },
+  { type: 'tenant', tenant: 't1', state: 'throttled', rate: '20/s' },
+  { type: 'limit', kind: 'adaptive-limit', name: 'only', state: 'changed', concurrency: 5 },
   { type: 'drain', service: 'app', instance: 'app-1' },
   { type: 'breaker-reset', service: 'app', rampMs: 100 },
 ];
@@ -49,7 +56,10 @@ test.for([1, 2, 3, 4, 5, 6, 7, 8])(
     const mesh = new SimulatedMesh(seed, [app, app, app]);
     const { clock } = mesh;
     const calls = [];
+    const meters = new Set();
     for (let i = 0; i < 1500; i++) {
+      for (const { runtime } of mesh.dispatchers)
+        for (const meter of runtime.telemetry.limiters.values()) meters.add(meter);
       if (i % 50 === 0)
         mesh.apply(
           someOf(POLICIES),
@@ -80,6 +90,8 @@ test.for([1, 2, 3, 4, 5, 6, 7, 8])(
     clock.advance(60_000);
     expect({ timers: clock.timers.size, sockets: mesh.sockets.size }).toEqual({ timers: 0, sockets: 0 });
     expect(mesh.upstream.instances.map(({ pendingCount }) => pendingCount)).toEqual([0, 0, 0]);
+    expect(meters.size).toBeGreaterThan(10);
+    expect([...meters].filter(({ inFlight, queued }) => inFlight !== 0 || queued !== 0)).toEqual([]);
     expect(calls.filter(({ endings }) => endings > 1)).toEqual([]);
     expect(
       [...delivered].filter(([, times]) => times > 1),

@@ -1,9 +1,14 @@
 import type { Kind } from '@ballast/shared/policies/kinds';
 import { isTrafficPolicy, type Policy, type PolicyOf, type TrafficPolicy } from '@ballast/shared/policies/policy';
 import type { Override, OverrideOf } from '@ballast/shared/protocol/overrides';
+import type { RememberedPool } from '@ballast/shared/protocol/snapshot';
+import { TenantBook } from '@ballast/shared/tenants/tenant-book';
 
 /** The policies and overrides in force. It never changes: a push or an expiry makes a new one. */
 export class Snapshot {
+  readonly tenants: TenantBook;
+  /** Throttles and quarantines, by tenant. */
+  readonly restraints: ReadonlyMap<string, OverrideOf<'tenant'>>;
   private readonly byName = new Map<string, Policy>();
   private readonly byService = new Map<string, TrafficPolicy[]>();
 
@@ -12,13 +17,17 @@ export class Snapshot {
     private readonly overrides: readonly Override[],
     /** Shares the index of an earlier snapshot with the same policies, so that a switch takes no time to apply. */
     earlier?: Snapshot,
+    readonly pools: readonly RememberedPool[] = [],
   ) {
+    this.restraints = new Map(this.overridesOf('tenant').map((override) => [override.tenant, override]));
+    this.tenants = earlier?.policies === policies ? earlier.tenants : new TenantBook(policies);
     if (earlier?.policies === policies) {
       this.byName = earlier.byName;
       this.byService = earlier.byService;
       return;
     }
     for (const policy of policies) {
+      if (policy.kind === 'tenant') continue;
       this.byName.set(`${policy.kind}/${policy.name}`, policy);
       if (!isTrafficPolicy(policy) || policy.mode === 'off') continue;
       const ofService = this.byService.get(policy.service) ?? [];
@@ -27,7 +36,7 @@ export class Snapshot {
     }
   }
 
-  named<K extends Kind>(kind: K, name: string | undefined): PolicyOf<K> | undefined {
+  named<K extends Exclude<Kind, 'tenant'>>(kind: K, name: string | undefined): PolicyOf<K> | undefined {
     return name === undefined ? undefined : (this.byName.get(`${kind}/${name}`) as PolicyOf<K> | undefined);
   }
 

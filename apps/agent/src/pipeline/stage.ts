@@ -34,6 +34,8 @@ export interface Hold {
   readonly outlivesCaller?: boolean;
   /** Read after `observe`: another attempt would be refused, so the caller gets this failure instead. */
   readonly forbidsRetry?: boolean;
+  /** Once, when the service's reply begins, even if the caller has left. */
+  answered?(result: Result, now: number): void;
   /** Once, as soon as the result is known, which for a long stream is well before its end. */
   observe?(result: Result, now: number): void;
   /** Once, when the call is over. A call that leaves while it waits is released too. */

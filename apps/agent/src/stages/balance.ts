@@ -5,6 +5,7 @@ import { durationMs } from '@ballast/shared/time/duration';
 import { problem } from '../pipeline/local-reply.ts';
 import type { RouteContext } from '../pipeline/route.ts';
 import type { Stage } from '../pipeline/stage.ts';
+import type { Placements } from '../tenants/placements.ts';
 import { type Balancer, PoolBalancer } from '../upstream/balancer.ts';
 import { IssuedCookie, KeyedSessions, SessionMemory } from '../upstream/sticky.ts';
 import { leastCost, localFirst, roundRobin, type Strategy, type WeightOf } from '../upstream/strategies.ts';
@@ -12,7 +13,7 @@ import { leastCost, localFirst, roundRobin, type Strategy, type WeightOf } from 
 const DEFAULTS = defaultSpec('balance');
 const SLOW_START_SHARE = 0.1;
 
-export function balancerFor(context: RouteContext): Balancer {
+export function balancerFor(context: RouteContext, placements: Placements): Balancer {
   const { runtime, snapshot, upstream, caller } = context;
   const policy = context.mostSpecific('balance');
   const spec = policy?.spec ?? DEFAULTS;
@@ -36,6 +37,7 @@ export function balancerFor(context: RouteContext): Balancer {
   };
   const drains = snapshot.overridesOf('drain').filter(({ service }) => service === upstream.service);
   return new PoolBalancer(upstream, strategies[spec.strategy](), runtime.telemetry, {
+    placements,
     draining: new Set(drains.map(({ instance }) => instance)),
     ejectAfter: spec.ejection.consecutiveFailures,
     ejectForMs: durationMs(spec.ejection.for),

@@ -79,7 +79,9 @@ class BreakerStage implements Stage {
 
   admit(call: Call, now: number): Hold | LocalReply | undefined {
     const { policy, context } = this;
-    const partition = this.partitionBy && call.read(this.partitionBy)?.slice(0, 128);
+    // A pool fails apart from the common instances, so it has a circuit of its own.
+    const partition =
+      (this.partitionBy && call.read(this.partitionBy)?.slice(0, 128)) ?? (call.pool && `pool:${call.pool}`);
     const watched = this.group.circuitOf(partition);
     const forced = this.forced.stateOf(partition);
     if (forced === 'closed') return undefined;

@@ -24,15 +24,16 @@ class Counter {
     this.total = { side, caller, service, route, outcomes: {}, latency: {}, retries: 0, latencySumMs: 0 };
   }
 
-  add(outcome: Outcome, latencyMs: number, retries: number, now: number): void {
+  add(call: Call, outcome: Outcome, latencyMs: number, retries: number): void {
     const { side, caller, service, route } = this.total;
     const recent = (this.recent ??= { side, caller, service, route, outcomes: {}, latency: {}, retries: 0 });
     const bucket = bucketOf(latencyMs);
     recent.outcomes[outcome] = (recent.outcomes[outcome] ?? 0) + 1;
     recent.latency[bucket] = (recent.latency[bucket] ?? 0) + 1;
     recent.retries += retries;
+    if (call.tenant !== undefined) recent.withTenant = (recent.withTenant ?? 0) + 1;
     this.total.latencySumMs += latencyMs;
-    this.lastUsedAt = now;
+    this.lastUsedAt = call.startedAt + latencyMs;
   }
 }
 
@@ -62,7 +63,7 @@ export class CallCounts {
     const method = isTcp ? 'TCP' : request.method;
     const shape = isTcp ? '' : routeShape(request.target);
     const counter = edge.routes.get(shape)?.get(method) ?? this.addCounter(side, edge, shape, method);
-    counter.add(outcome, latencyMs, retries, call.startedAt + latencyMs);
+    counter.add(call, outcome, latencyMs, retries);
   }
 
   /** What has happened since this was last called. */

@@ -1,11 +1,9 @@
 import { upperBoundMs } from '@ballast/shared/algorithms/histogram';
 import type { Report } from '@ballast/shared/protocol/report';
 import type { SeriesTotal } from './call-counts.ts';
+import { family, type Labels, type Sample } from './metric-family.ts';
 
 const BOUNDS_S = [0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30];
-
-type Labels = Record<string, string | undefined>;
-type Sample = [labels: Labels, value: number, suffix?: string];
 
 export interface MetricsInput {
   totals: SeriesTotal[];
@@ -66,15 +64,3 @@ function histogram(labels: Labels, { latency, latencySumMs }: SeriesTotal): Samp
     [labels, upTo(Infinity), '_count'],
   ];
 }
-
-function family(name: string, type: string, help: string, samples: Sample[]): string {
-  const lines = samples.map(([labels, value, suffix = '']) => {
-    const pairs = Object.entries(labels).flatMap(([label, text]) =>
-      text === undefined ? [] : [`${label}="${escapeLabel(text)}"`],
-    );
-    return `${name}${suffix}${pairs.length > 0 ? `{${pairs.join()}}` : ''} ${value}\n`;
-  });
-  return `# HELP ${name} ${help}\n# TYPE ${name} ${type}\n${lines.join('')}`;
-}
-
-const escapeLabel = (text: string) => text.replace(/[\\"]/g, '\\$&').replaceAll('\n', '\\n');

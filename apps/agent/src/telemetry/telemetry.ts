@@ -1,12 +1,19 @@
-import { type AgentEvent, REPORT_LIMITS, type Report } from '@ballast/shared/protocol/report';
+import { type AgentEvent, REPORT_LIMITS, type Report, type Series } from '@ballast/shared/protocol/report';
 import type { Log } from '../log.ts';
 import type { StageState } from '../pipeline/state-store.ts';
 import type { Upstream } from '../upstream/upstream.ts';
 import { CallCounts } from './call-counts.ts';
+import type { LimiterMeter } from './limiter-meter.ts';
+import { TenantCounts } from './tenant-counts.ts';
 
 /** Gathers what the agent has to say, for the report that it sends each second. */
 export class Telemetry {
   readonly calls = new CallCounts();
+  readonly tenants = new TenantCounts();
+  /** Those in use, by `limiterKey`. */
+  readonly limiters = new Map<string, LimiterMeter>();
+  /** What the last report covered. */
+  lastPeriod = { series: [] as Series[], endedAt: 0, lengthMs: 1 };
   private readonly shadows = new Map<string, Report['shadows'][number]>();
   /** Kept while the server is away; past the limit, the oldest go. */
   private readonly events: AgentEvent[] = [];
@@ -49,7 +56,19 @@ export class Telemetry {
     const shadows = [...this.shadows.values()];
     this.shadows.clear();
     this.loggedSinceReport = 0;
-    return { ...report, series: this.calls.takeRecent(now), shadows, events: canSend ? this.events.splice(0) : [] };
+    const series = this.calls.takeRecent(now);
+    this.lastPeriod = { series, endedAt: now, lengthMs: Math.max(1, now - this.lastPeriod.endedAt) };
+    const limiters = [...this.limiters.values()]
+      .flatMap((meter) => meter.takeRecent(now) ?? [])
+      .slice(0, REPORT_LIMITS.limiters);
+    return {
+      ...report,
+      series,
+      shadows,
+      limiters,
+      tenants: this.tenants.takeRecent(),
+      events: canSend ? this.events.splice(0) : [],
+    };
   }
 }
 

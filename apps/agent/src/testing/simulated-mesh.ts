@@ -2,6 +2,7 @@ import { parsePolicy } from '@ballast/shared/policies/parse-policy';
 import { Dispatcher } from '../doors/dispatcher.ts';
 import { Inbound } from '../doors/inbound.ts';
 import { Outbound } from '../doors/outbound.ts';
+import { FleetQuotas } from '../link/fleet-quotas.ts';
 import { readReplyHead } from '../message/headers.ts';
 import { bareRequest } from '../message/message.ts';
 import { Snapshot } from '../pipeline/snapshot.ts';
@@ -52,7 +53,12 @@ export class SimulatedMesh {
   }
 
   dispatcher() {
-    const dispatcher = new Dispatcher({ clock: this.clock, telemetry: new Telemetry(silent), state: new StateStore() });
+    const dispatcher = new Dispatcher({
+      clock: this.clock,
+      telemetry: new Telemetry(silent),
+      state: new StateStore(),
+      fleet: new FleetQuotas(),
+    });
     this.dispatchers.push(dispatcher);
     return dispatcher;
   }

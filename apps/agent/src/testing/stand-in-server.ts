@@ -1,4 +1,5 @@
 import { once } from 'node:events';
+import { LeaseBook } from '@ballast/shared/algorithms/limits/lease-book';
 import { describeProblem, parsePolicy } from '@ballast/shared/policies/parse-policy';
 import { agentMessage } from '@ballast/shared/protocol/link';
 import { compileOverrides, compilePolicies } from '@ballast/shared/protocol/snapshot';
@@ -13,6 +14,8 @@ export class StandInServer {
   plain = new Map();
   policies = [];
   overrides = [];
+  pools = [];
+  leases = new LeaseBook();
   revision = 0;
   port = 0;
 
@@ -85,18 +88,27 @@ export class StandInServer {
   }
 
   sendDocuments({ send, service }) {
-    send({ type: 'overrides', document: compileOverrides(this.overrides, service, this.revision, Date.now()) });
+    send({
+      type: 'overrides',
+      document: compileOverrides(this.overrides, service, this.revision, Date.now(), this.pools),
+    });
     send({ type: 'policies', document: compilePolicies(this.policies, service, this.revision) });
   }
 
   receive(socket, peer, message) {
     if (message.type === 'hello') {
-      this.peers.set(socket, Object.assign(peer, { service: message.service }));
+      this.peers.set(socket, Object.assign(peer, { service: message.service, instance: message.instance }));
       peer.send({ type: 'welcome', registry: this.registry });
       this.sendDocuments(peer);
     }
     if (message.type === 'ack') peer.acks[message.document] = message;
     if (message.type === 'report') this.reports.push(message.report);
+    if (message.type === 'demand') {
+      const count = (service) =>
+        [...this.peers.values()].filter((each) => each.service === service && each.status?.endpoint).length;
+      const leases = this.leases.lease(peer.instance, message.demands, count, performance.now());
+      peer.send({ type: 'leases', instances: count(peer.service), leases });
+    }
     if (message.type === 'unwatch') peer.watches.delete(message.service);
     if (message.type === 'watch') this.tell(peer, message.service);
     if (message.type === 'status') {

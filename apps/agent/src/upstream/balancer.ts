@@ -29,6 +29,8 @@ export function soleInstance(upstream: Upstream): Balancer {
 }
 
 export interface PoolRules {
+  /** Those that the call's tenant may use. Unlike the other filters, this one never gives way. */
+  placements: { instancesFor(call: Call): Instance[] };
   draining: ReadonlySet<string>;
   ejectAfter: number;
   ejectForMs: number;
@@ -47,7 +49,7 @@ export class PoolBalancer implements Balancer {
 
   /** Each filter gives way if it would leave nothing: an instance that may fail is better than a call that must. */
   choose(call: Call, tried: readonly Instance[], now: number): Instance | undefined {
-    const { instances } = this.upstream;
+    const instances = this.rules.placements.instancesFor(call);
     if (instances.length <= 1) return instances[0];
     const { draining } = this.rules;
     const inUse = narrow(instances, (instance) => instance.ejectedUntil <= now);
@@ -56,8 +58,10 @@ export class PoolBalancer implements Balancer {
     return this.strategy.pick(call, open, fresh, now);
   }
 
-  hasUntried(_: Call, tried: readonly Instance[], now: number): boolean {
-    return this.upstream.instances.some((instance) => instance.ejectedUntil <= now && !tried.includes(instance));
+  hasUntried(call: Call, tried: readonly Instance[], now: number): boolean {
+    return this.rules.placements
+      .instancesFor(call)
+      .some((instance) => instance.ejectedUntil <= now && !tried.includes(instance));
   }
 
   bind(call: Call, instance: Instance): void {

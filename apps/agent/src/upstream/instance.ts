@@ -16,6 +16,7 @@ export interface InstancePlan {
   /** As `host:port`: other names that a policy may use for it. */
   addresses: string[];
   weight: number;
+  pool?: string | undefined;
   /** The same agent, reached without a socket. */
   isLocal?: boolean;
   /** Replaces the request's `Host`. */
@@ -37,6 +38,7 @@ export class Instance {
   readonly hash: number;
   readonly latency = new LatencyEstimate();
   weight: number;
+  pool: string | undefined;
   pendingCount = 0;
   failuresInRow = 0;
   ejectedUntil = 0;

@@ -14,7 +14,7 @@ const addressesOf = ({ host, port, mesh }: Endpoint) =>
 
 /** A registry entry: through its agent if it has one, and otherwise straight to its port. */
 export function endpointPlan(service: string, endpoint: Endpoint, meshTls: MeshTls): InstancePlan {
-  const { id, host, port, mesh, weight } = endpoint;
+  const { id, host, port, mesh, weight, pool } = endpoint;
   const addresses = addressesOf(endpoint);
   const tls = mesh?.tls ? () => meshTls.optionsFor(service) : undefined;
   return {
@@ -22,6 +22,7 @@ export function endpointPlan(service: string, endpoint: Endpoint, meshTls: MeshT
     kind: mesh ? 'agent' : 'outside',
     addresses,
     weight,
+    pool,
     signature: `${addresses.join()} ${mesh?.tls}`,
     connect: () => new NetworkConnector({ host, port: mesh?.port ?? port, tls, isAgent: mesh !== undefined }),
   };
@@ -29,12 +30,13 @@ export function endpointPlan(service: string, endpoint: Endpoint, meshTls: MeshT
 
 /** The agent's own instance. */
 export function localPlan(endpoint: Endpoint, connector: Connector): InstancePlan {
-  const { id, weight } = endpoint;
+  const { id, weight, pool } = endpoint;
   return {
     id,
     kind: 'agent',
     addresses: addressesOf(endpoint),
     weight,
+    pool,
     isLocal: true,
     signature: 'local',
     connect: () => connector,

@@ -12,6 +12,8 @@ export class Upstream {
   lastUsedAt = 0;
   /** Known only of the agent's own app. */
   speaksHttp = false;
+  /** The agent's own `--pool`, on its app. */
+  pool: string | undefined;
   /** Holds calls until the registry has named the instances. */
   discovery: Stage | undefined;
   noInstanceReply: LocalReply;
@@ -36,6 +38,7 @@ export class Upstream {
       const instance = earlier.get(key) ?? new Instance(plan, addedAt);
       earlier.delete(key);
       instance.weight = plan.weight;
+      instance.pool = plan.pool;
       return instance;
     });
     for (const gone of earlier.values()) gone.connector.close();

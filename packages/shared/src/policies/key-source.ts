@@ -11,6 +11,7 @@ const SOURCES = {
   claim: { takes: /^\S+$/, example: 'claim:org_id' },
   subdomain: { takes: undefined, example: 'subdomain' },
   tenant: { takes: undefined, example: 'tenant' },
+  partition: { takes: undefined, example: 'partition' },
   caller: { takes: undefined, example: 'caller' },
   address: { takes: undefined, example: 'address' },
   route: { takes: undefined, example: 'route' },

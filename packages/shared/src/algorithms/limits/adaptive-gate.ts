@@ -17,6 +17,8 @@ export interface AdaptiveSettings {
   queue?: number | undefined;
   maxWaitMs?: number | undefined;
   reserved?: GateSettings['reserved'];
+  /** An operator's number, in place of the one that would be found. */
+  fixedLimit?: number | undefined;
 }
 
 const DEFAULT_QUEUE = 2000;
@@ -27,22 +29,29 @@ export class AdaptiveGate extends Gate {
   private readonly finder = new AdaptiveLimit();
   private readonly running = new Chain<Ticket>();
   private fixedWaitMs: number | undefined;
+  private fixedLimit: number | undefined;
   private typicalMs = Infinity;
 
   constructor(settings: AdaptiveSettings = {}) {
     super({ limit: Infinity, queue: DEFAULT_QUEUE, maxWaitMs: MIN_WAIT_MS });
-    this.tune(settings);
+    this.tune(settings, 0);
+  }
+
+  get meanLatencyMs(): number {
+    return this.finder.meanLatencyMs;
   }
 
   /** Applies a policy edit, and keeps what has been learnt. */
-  tune({ goal, queue = DEFAULT_QUEUE, maxWaitMs, reserved }: AdaptiveSettings): void {
+  tune({ goal, queue = DEFAULT_QUEUE, maxWaitMs, reserved, fixedLimit }: AdaptiveSettings, now: number): void {
     this.finder.allowance.goal = goal;
     this.fixedWaitMs = maxWaitMs;
-    this.settings = { limit: this.limit, queue, maxWaitMs: maxWaitMs ?? this.settings.maxWaitMs, reserved };
+    this.fixedLimit = fixedLimit;
+    const limit = fixedLimit ?? this.finder.limit;
+    this.configure({ limit, queue, maxWaitMs: maxWaitMs ?? this.settings.maxWaitMs, reserved }, now);
   }
 
   override enter(call: GateCall, now: number): Ticket {
-    this.parkOldCalls(now);
+    if (this.fixedLimit === undefined) this.parkOldCalls(now);
     return super.enter(call, now);
   }
 
@@ -53,7 +62,7 @@ export class AdaptiveGate extends Gate {
       // A running estimate of the median, which long polls cannot drag upwards.
       if (this.typicalMs === Infinity) this.typicalMs = latencyMs;
       this.typicalMs = Math.max(1, this.typicalMs * (latencyMs > this.typicalMs ? 1.05 : 0.95));
-      if (ticket.state === 'running') {
+      if (ticket.state === 'running' && this.fixedLimit === undefined) {
         this.finder.observe(now, latencyMs, ticket.call.route, ticket.concurrency, this.inFlight, this.waiting);
         this.settings.limit = this.finder.limit;
         this.settings.maxWaitMs = this.fixedWaitMs ?? Math.max(MIN_WAIT_MS, 5 * this.finder.meanLatencyMs);

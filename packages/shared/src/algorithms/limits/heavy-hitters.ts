@@ -1,41 +1,45 @@
+import { addCounts } from '../histogram.ts';
+
 /**
- * The keys with the most calls, in bounded memory. When the table fills, its lighter half moves to the overflow count,
- * so a call costs one lookup and, spread over many calls, a little sorting.
+ * Counts for the keys with the most calls, in bounded memory. When the table fills, its lighter half moves to the
+ * overflow row, so a call costs one lookup and, spread over many calls, a little sorting.
  *
- *   counts + overflow = every call;  a count is never too high, and is exact while there are at most `capacity` keys
+ *   rows + overflow = every call;  a count is never too high, and is exact while there are at most `capacity` keys
  */
-export class HeavyHitters {
-  private readonly counts = new Map<string, { key: string; calls: number }>();
+export class HeavyHitters<Row extends Record<string, number> & { calls: number }> {
+  private readonly rows = new Map<string, Row>();
+  private readonly emptyRow: () => Row;
   private readonly capacity: number;
-  private overflow = 0;
+  private overflow: Row;
 
-  constructor(capacity = 2000) {
+  constructor(emptyRow: () => Row, capacity = 2000) {
+    this.emptyRow = emptyRow;
     this.capacity = capacity;
+    this.overflow = emptyRow();
   }
 
-  add(key: string, calls = 1): void {
-    const known = this.counts.get(key);
-    if (known) {
-      known.calls += calls;
-      return;
-    }
-    if (this.counts.size >= this.capacity) this.keepHeaviest(Math.floor(this.capacity / 2));
-    this.counts.set(key, { key, calls });
+  /** The row to add to. */
+  rowOf(key: string): Row {
+    let row = this.rows.get(key);
+    if (row) return row;
+    if (this.rows.size >= this.capacity) this.keepHeaviest(Math.floor(this.capacity / 2));
+    this.rows.set(key, (row = this.emptyRow()));
+    return row;
   }
 
-  /** The heaviest keys, heaviest first, and the calls of all the others. Counting then starts again. */
-  drain(most: number): { top: { key: string; calls: number }[]; overflow: number } {
+  /** The heaviest keys, heaviest first, and the sum of all the others. Counting then starts again. */
+  drain(most: number): { top: [string, Row][]; overflow: Row } {
     const result = { top: this.keepHeaviest(most), overflow: this.overflow };
-    this.counts.clear();
-    this.overflow = 0;
+    this.rows.clear();
+    this.overflow = this.emptyRow();
     return result;
   }
 
-  private keepHeaviest(most: number): { key: string; calls: number }[] {
-    const ranked = [...this.counts.values()].sort((a, b) => b.calls - a.calls);
-    for (const { key, calls } of ranked.splice(most)) {
-      this.overflow += calls;
-      this.counts.delete(key);
+  private keepHeaviest(most: number): [string, Row][] {
+    const ranked = [...this.rows].sort((a, b) => b[1].calls - a[1].calls);
+    for (const [key, row] of ranked.splice(most)) {
+      addCounts(this.overflow, row);
+      this.rows.delete(key);
     }
     return ranked;
   }

@@ -50,7 +50,7 @@ export const breaker = defineKind({
       title: 'Trials',
       description: 'Calls let through when half-open. All must succeed to close the breaker.',
     }),
-    partitionBy: field(keySource('header', 'path', 'tenant', 'route').optional(), {
+    partitionBy: field(keySource('header', 'path', 'tenant', 'partition', 'route').optional(), {
       title: 'Partition by',
       description: 'Keeps one breaker for each value, so that one bad shard does not cut off the rest.',
     }),
