@@ -3,6 +3,7 @@ import type { Logger } from 'pino';
 import type { Actor } from './auth/actor.ts';
 import type { Database } from './db/database.ts';
 import type { Hints } from './db/hints.ts';
+import type { Store } from './delivery/store.ts';
 import type { Fleet } from './fleet/fleet.ts';
 import type { StateStore } from './mesh/state-store.ts';
 import type { KeyStore } from './modules/idempotency/key-store.ts';
@@ -13,6 +14,7 @@ import type { TrafficView } from './telemetry/traffic-view.ts';
 /** The parts of a running server that its modules share. */
 export interface Parts {
   db: Database;
+  store: Store;
   hints: Hints;
   log: Logger;
   state: StateStore;

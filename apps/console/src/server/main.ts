@@ -6,6 +6,8 @@ import { createLink } from './auth/sign-in-links.ts';
 import type { Parts } from './context.ts';
 import { openDatabase } from './db/database.ts';
 import { Hints } from './db/hints.ts';
+import { Store } from './delivery/store.ts';
+import { durableWork } from './durable-work.ts';
 import { Fleet } from './fleet/fleet.ts';
 import { FleetSync } from './fleet/fleet-sync.ts';
 import { Gateway } from './gateway/gateway.ts';
@@ -80,17 +82,38 @@ async function assemble(settings: ServerSettings, onClose: OnClose): Promise<Omi
   onClose(serveKeys(requests, { db, log, keys }));
   handleIdRequests(requests, db);
   const receivers = new Receivers();
+  const store = new Store(db, state);
+  onClose(() => store.close());
+  const dispatcher = durableWork({ db, store, state, hints, log, requests, receivers }, secret);
   const gateway = new Gateway({ db, state, log, fleet, registry, recorder, events, requests, receivers });
   onClose(startWorkers({ db, log, hints, state, fleet, fleetSync, gateway, recorder, events }));
   onClose(() => gateway.close());
+  await dispatcher.start();
+  onClose(() => dispatcher.stop());
 
   const { server, url } = await listen(settings.host, settings.port);
   // A link counts among the server's connections, so the two close together.
   onClose(() => Promise.all([stopListening(server), gateway.close()]));
+  // Deliveries under way need their links, so they end first.
+  onClose(() => dispatcher.stop());
   const publicUrl = new URL(settings.publicUrl || url).origin;
   const traffic = new TrafficReader(db);
   const edges = trafficViews(traffic);
-  const parts: Parts = { db, hints, log, state, fleet, catalog, keys, traffic, edges, registry, publicUrl, demoUrl };
+  const parts: Parts = {
+    db,
+    store,
+    hints,
+    log,
+    state,
+    fleet,
+    catalog,
+    keys,
+    traffic,
+    edges,
+    registry,
+    publicUrl,
+    demoUrl,
+  };
   const auth = createAuth({ db, log, secret, publicUrl, meshId: mesh.id, trustedProxies });
   const identify = identifier(db, auth, settings.adminToken);
   const metrics = createMetrics(parts, gateway);

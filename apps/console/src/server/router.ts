@@ -5,8 +5,11 @@ import { breakersRouter } from './modules/breakers/router.ts';
 import { eventsRouter } from './modules/events/router.ts';
 import { idempotencyRouter } from './modules/idempotency/router.ts';
 import { mapRouter } from './modules/map/router.ts';
+import { messagesRouter } from './modules/messages/router.ts';
+import { operationsRouter } from './modules/operations/router.ts';
 import { overridesRouter } from './modules/overrides/router.ts';
 import { policiesRouter } from './modules/policies/router.ts';
+import { sagasRouter } from './modules/sagas/router.ts';
 import { instancesRouter, servicesRouter } from './modules/services/router.ts';
 import { statusRouter } from './modules/status/router.ts';
 import { switchesRouter } from './modules/switches/router.ts';
@@ -24,9 +27,12 @@ export const appRouter = router({
   idempotency: idempotencyRouter,
   instances: instancesRouter,
   map: mapRouter,
+  messages: messagesRouter,
+  operations: operationsRouter,
   overrides: overridesRouter,
   policies: policiesRouter,
   rollouts: rolloutsRouter,
+  sagas: sagasRouter,
   services: servicesRouter,
   session: sessionRouter,
   status: statusRouter,

@@ -4,12 +4,12 @@ import type { Logger } from 'pino';
 import { type Repeating, repeat } from '../repeat.ts';
 import { connect, type Database } from './database.ts';
 
-export type Topic = 'revision' | 'agents' | 'tokens';
+export type Topic = 'revision' | 'agents' | 'tokens' | 'lanes';
 
 const CHANNEL = 'ballast';
 
 /** Tells the other servers that something is worth reading now. A hint may be lost, so each reader also polls. */
-export class Hints extends EventEmitter<Record<Topic, []>> {
+export class Hints extends EventEmitter<Record<Topic, [detail?: string]>> {
   readonly #db: Database;
   readonly #serverId: string;
   readonly #listening: Repeating;
@@ -23,8 +23,9 @@ export class Hints extends EventEmitter<Record<Topic, []>> {
     this.#listening.soon();
   }
 
-  send(topic: Topic): void {
-    this.#db.pool.query('SELECT pg_notify($1, $2)', [CHANNEL, `${topic} ${this.#serverId}`]).catch(() => {});
+  /** `detail` has no spaces. */
+  send(topic: Topic, detail = ''): void {
+    this.#db.pool.query('SELECT pg_notify($1, $2)', [CHANNEL, `${topic} ${this.#serverId} ${detail}`]).catch(() => {});
   }
 
   async close(): Promise<void> {
@@ -40,8 +41,8 @@ export class Hints extends EventEmitter<Record<Topic, []>> {
       this.#client = undefined;
     });
     client.on('notification', ({ payload = '' }) => {
-      const [topic, sender] = payload.split(' ');
-      if (sender !== this.#serverId) this.emit(topic as Topic);
+      const [topic, sender, detail] = payload.split(' ');
+      if (sender !== this.#serverId) this.emit(topic as Topic, detail);
     });
     await client.query(`LISTEN ${CHANNEL}`);
   }

@@ -47,7 +47,7 @@ export class Gateway {
     this.#sockets.handleUpgrade(request, socket, head, (webSocket) => {
       const link = new AgentLink(
         new LinkSocket(webSocket),
-        { id: token.id, service, topics: [], sagas: [] },
+        { id: token.id, service, topics: token.topics, sagas: token.sagas },
         this.#parts,
       );
       this.#links.add(link);

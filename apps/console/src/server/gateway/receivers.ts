@@ -1,13 +1,10 @@
 import { EventEmitter } from 'node:events';
+import type { Delivery, DeliveryResult } from '@ballast/shared/protocol/work';
 import type { WorkLink } from './work-link.ts';
 
 /** The links on this server whose app is healthy, by service. Emits `arrived` when a service gets its first. */
 export class Receivers extends EventEmitter<{ arrived: [service: string] }> {
   readonly #byService = new Map<string, Set<WorkLink>>();
-
-  get services(): string[] {
-    return [...this.#byService.keys()];
-  }
 
   has(service: string): boolean {
     return this.#byService.has(service);
@@ -25,13 +22,13 @@ export class Receivers extends EventEmitter<{ arrived: [service: string] }> {
     }
   }
 
-  /** The least busy link. Equals take turns. */
-  choose(service: string): WorkLink | undefined {
+  /** Over the least busy link. Equals take turns. */
+  deliver(service: string, delivery: Delivery): Promise<DeliveryResult> {
     const links = this.#byService.get(service);
-    if (!links) return undefined;
+    if (!links) return Promise.resolve({ type: 'undelivered', outcome: 'no-endpoint' });
     const chosen = [...links].reduce((best, link) => (link.load < best.load ? link : best));
     links.delete(chosen);
     links.add(chosen);
-    return chosen;
+    return chosen.deliver(delivery);
   }
 }

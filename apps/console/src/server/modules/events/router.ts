@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import type { WorkEvent } from '../../delivery/records.ts';
 import { optionalText, page, paging } from '../../inputs.ts';
 import { router, viewer } from '../../trpc.ts';
 import type { MeshEvent } from './event-log.ts';
@@ -6,7 +7,7 @@ import type { MeshEvent } from './event-log.ts';
 const filters = z.object({
   ...paging,
   service: optionalText(256),
-  type: z.enum(['breaker', 'ejection', 'limiting', 'refused']).optional(),
+  type: z.enum(['breaker', 'ejection', 'limiting', 'refused', 'dead-letter', 'stuck-saga']).optional(),
 });
 
 export const eventsRouter = router({
@@ -18,7 +19,7 @@ export const eventsRouter = router({
       take: limit + 1,
     });
     const events = rows.map((row) => {
-      const detail = JSON.parse(row.detail) as MeshEvent;
+      const detail = JSON.parse(row.detail) as MeshEvent | WorkEvent;
       return { ...row, id: Number(row.id), at: row.at.getTime(), type: detail.type, detail };
     });
     return page(events, limit);

@@ -1,3 +1,4 @@
+import { topic } from '@ballast/shared/policies/durable-fields';
 import { name } from '@ballast/shared/policies/fields';
 import { INGRESS } from '@ballast/shared/protocol/snapshot';
 import { TRPCError } from '@trpc/server';
@@ -15,10 +16,17 @@ const creating = z
   .strictObject({
     agent: name.refine((each) => each !== INGRESS, 'must not be ingress, which names callers from outside').optional(),
     role: z.enum(ROLES).optional(),
+    /** With either, the agent may use only the topics and sagas that are named. */
+    topics: z.array(topic).max(1000).default([]),
+    sagas: z.array(name).max(1000).default([]),
     label: optionalText(100),
     reason,
   })
-  .refine(({ agent, role }) => !agent !== !role, 'Give either a service for an agent token, or a role');
+  .refine(({ agent, role }) => !agent !== !role, 'Give either a service for an agent token, or a role')
+  .refine(
+    ({ agent, topics, sagas }) => agent || topics.length + sagas.length === 0,
+    'Only an agent token can be limited to topics and sagas',
+  );
 
 export const tokensRouter = router({
   list: admin.query(async ({ ctx }) => {
@@ -27,7 +35,7 @@ export const tokensRouter = router({
   }),
 
   /** `token` is the secret, and this is the only time that it is shown. */
-  create: admin.input(creating).mutation(({ ctx, input: { agent: service, role, label, reason } }) =>
+  create: admin.input(creating).mutation(({ ctx, input: { agent: service, role, topics, sagas, label, reason } }) =>
     ctx.db.prisma.$transaction(async (tx) => {
       if ((await tx.token.count({ where: { revokedAt: null } })) >= MAX_TOKENS) {
         throw new TRPCError({ code: 'CONFLICT', message: `A mesh has at most ${MAX_TOKENS} tokens. Revoke some.` });
@@ -35,9 +43,9 @@ export const tokensRouter = router({
       const secret = `ballast_${newSecret()}`;
       const actor = ctx.actor.name;
       const token = await tx.token.create({
-        data: { hash: hashSecret(secret), service, role, label, createdBy: actor },
+        data: { hash: hashSecret(secret), service, role, topics, sagas, label, createdBy: actor },
       });
-      const changes = [{ type: 'token', key: token.id, after: { service, role, label } }];
+      const changes = [{ type: 'token', key: token.id, after: { service, role, label, ...limitsOf(token) } }];
       await writeAudit(tx, { actor, action: 'token.create', summary: `Created ${title(token)}`, reason, changes });
       return { ...describeToken(token), token: secret };
     }),
@@ -65,12 +73,18 @@ function title({ service, role, label }: Token): string {
   return label ? `${kind} (${label})` : kind;
 }
 
-function describeToken({ id, label, role, service, createdBy, createdAt, revokedAt }: Token) {
+function limitsOf({ topics, sagas }: Token): { topics?: string[]; sagas?: string[] } {
+  return topics.length + sagas.length > 0 ? { topics, sagas } : {};
+}
+
+function describeToken(token: Token) {
+  const { id, label, role, service, createdBy, createdAt, revokedAt } = token;
   return {
     id,
     label: label ?? undefined,
     role: role ?? undefined,
     agent: service ?? undefined,
+    ...limitsOf(token),
     createdBy,
     createdAt: createdAt.getTime(),
     revokedAt: revokedAt?.getTime(),
