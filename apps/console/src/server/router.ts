@@ -4,15 +4,18 @@ import { auditRouter, rolloutsRouter } from './modules/audit/router.ts';
 import { breakersRouter } from './modules/breakers/router.ts';
 import { eventsRouter } from './modules/events/router.ts';
 import { idempotencyRouter } from './modules/idempotency/router.ts';
+import { limitsRouter } from './modules/limits/router.ts';
 import { mapRouter } from './modules/map/router.ts';
 import { messagesRouter } from './modules/messages/router.ts';
 import { operationsRouter } from './modules/operations/router.ts';
 import { overridesRouter } from './modules/overrides/router.ts';
 import { policiesRouter } from './modules/policies/router.ts';
 import { sagasRouter } from './modules/sagas/router.ts';
+import { poolsRouter } from './modules/pools/router.ts';
 import { instancesRouter, servicesRouter } from './modules/services/router.ts';
 import { statusRouter } from './modules/status/router.ts';
 import { switchesRouter } from './modules/switches/router.ts';
+import { tenantsRouter } from './modules/tenants/router.ts';
 import { tokensRouter } from './modules/tokens/router.ts';
 import { usersRouter } from './modules/users/router.ts';
 import { router } from './trpc.ts';
@@ -26,17 +29,20 @@ export const appRouter = router({
   events: eventsRouter,
   idempotency: idempotencyRouter,
   instances: instancesRouter,
+  limits: limitsRouter,
   map: mapRouter,
   messages: messagesRouter,
   operations: operationsRouter,
   overrides: overridesRouter,
   policies: policiesRouter,
+  pools: poolsRouter,
   rollouts: rolloutsRouter,
   sagas: sagasRouter,
   services: servicesRouter,
   session: sessionRouter,
   status: statusRouter,
   switches: switchesRouter,
+  tenants: tenantsRouter,
   tokens: tokensRouter,
   users: usersRouter,
 });

@@ -3,6 +3,8 @@ import { prune } from './db/prune.ts';
 import type { FleetSync } from './fleet/fleet-sync.ts';
 import type { Gateway } from './gateway/gateway.ts';
 import type { EventLog } from './modules/events/event-log.ts';
+import type { Leases } from './modules/limits/leases.ts';
+import { rememberPools } from './modules/pools/pools.ts';
 import { repeat } from './repeat.ts';
 import type { Recorder } from './telemetry/recorder.ts';
 
@@ -10,11 +12,12 @@ const POLL_MS = 1000;
 /** Long enough for a wave of acknowledgements to share one write. */
 const GATHER_MS = 50;
 
-interface Work extends Pick<Parts, 'db' | 'log' | 'hints' | 'state' | 'fleet'> {
+interface Work extends Pick<Parts, 'db' | 'log' | 'hints' | 'state' | 'fleet' | 'catalog'> {
   fleetSync: FleetSync;
   gateway: Gateway;
   recorder: Recorder;
   events: EventLog;
+  leases: Leases;
 }
 
 /** All that a server does by the clock. Each job outlasts a database outage. Returns a function that stops them. */
@@ -26,10 +29,13 @@ export function startWorkers(work: Work): () => Promise<void> {
     tokens: repeat(log, { what: 'check for revoked tokens', everyMs: 2 * POLL_MS, run: () => gateway.dropRevoked() }),
     traffic: repeat(log, { what: 'store traffic', everyMs: 250, run: () => recorder.save(Date.now()) }),
     events: repeat(log, { what: 'store events', everyMs: 250, run: () => events.save() }),
+    demand: repeat(log, { what: 'share demand', everyMs: POLL_MS / 2, run: () => work.leases.exchange() }),
+    pools: repeat(log, { what: 'remember pools', everyMs: POLL_MS, soonMs: GATHER_MS, run: () => rememberPools(work) }),
     pruning: repeat(log, { what: 'prune old data', everyMs: 60_000, run: () => prune(db, Date.now()) }),
   };
   for (const topic of ['revision', 'agents', 'tokens'] as const) hints.on(topic, jobs[topic].soon);
   fleet.on('unsaved', jobs.agents.soon);
+  fleet.on('change', ({ endpoint }) => endpoint?.pool && jobs.pools.soon());
 
   return async () => {
     await Promise.all(Object.values(jobs).map((job) => job.stop()));

@@ -12,10 +12,12 @@ async function signIn(link: string) {
 
 /** A new procedure fails the test below until it has a row here. */
 const LEAST_ROLE = {
-  viewer: `account.setPassword account.update agents.list audit.get audit.list breakers.list events.list map.get
+  viewer: `limits.list limits.series pools.list tenants.get tenants.list tenants.lostEdges tenants.preview
+    account.setPassword account.update agents.list audit.get audit.list breakers.list events.list map.get
     overrides.list policies.list policies.search rollouts.get services.get services.list session.me status.get
     switches.list`,
-  operator: 'breakers.set instances.drain instances.undrain policies.apply policies.remove switches.set',
+  operator: `breakers.set instances.drain instances.undrain policies.apply policies.remove switches.set
+    limits.set pools.remove tenants.set`,
   admin: 'tokens.create tokens.list tokens.revoke users.invite users.list users.remove users.setRole users.signInLink',
 };
 

@@ -17,6 +17,7 @@ export async function prune({ prisma }: Database, nowMs: number): Promise<void> 
     await tx.event.deleteMany({ where: { at: before(EVENTS_KEPT.forMs) } });
     await tx.$executeRaw`DELETE FROM "Event" WHERE id <= (SELECT max(id) FROM "Event") - ${EVENTS_KEPT.count}`;
     await tx.agent.deleteMany({ where: { forgetAtMs: { lt: nowMs } } });
+    await tx.demand.deleteMany({ where: { at: before(DAY_MS) } });
     await tx.server.deleteMany({ where: { seenAt: before(DAY_MS) } });
     await tx.signInLink.deleteMany({ where: { expiresAt: before(0) } });
     await tx.session.deleteMany({ where: { expiresAt: before(0) } });

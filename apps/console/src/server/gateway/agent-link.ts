@@ -7,6 +7,7 @@ import * as z from 'zod';
 import { type AgentRecord, agentKey, type DocumentName } from '../fleet/agent-record.ts';
 import type { Fleet } from '../fleet/fleet.ts';
 import type { EventLog } from '../modules/events/event-log.ts';
+import type { Leases } from '../modules/limits/leases.ts';
 import type { Recorder } from '../telemetry/recorder.ts';
 import { Delivery } from './delivery.ts';
 import type { Documents } from './documents.ts';
@@ -33,6 +34,7 @@ export interface LinkParts {
   endpoints: EmbeddedRegistry;
   recorder: Recorder;
   events: EventLog;
+  leases: Leases;
   requests: Requests;
   receivers: Receivers;
   /** By agent key, the link that speaks for it on this server. */
@@ -186,6 +188,10 @@ export class AgentLink {
       }
       case 'report':
         return this.#takeReport(ownReport(message.report, record.service), record);
+      case 'demand': {
+        const answer = this.#parts.leases.answer(record, message.demands);
+        return answer && this.#socket.send(encode(answer));
+      }
       case 'watch':
         if (registry.type !== 'embedded') return;
         if (this.#watches.size >= MAX_WATCHES && !this.#watches.has(message.service)) return;

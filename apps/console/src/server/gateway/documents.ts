@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { compileOverrides, externalNames, policyConcerns } from '@ballast/shared/protocol/snapshot';
 import type { DocumentName } from '../fleet/agent-record.ts';
-import { type MeshState, policiesOf } from '../mesh/state.ts';
+import { type MeshState, policiesOf, poolsOf } from '../mesh/state.ts';
 import type { StateStore } from '../mesh/state-store.ts';
 import { encode } from './link-socket.ts';
 
@@ -68,9 +68,9 @@ export class Documents {
 /** Never kept for later: an old `sentAt` would stretch every expiry. */
 function overridesEdition(state: MeshState, service: string): Edition {
   const overrides = Array.from(state.overrides.values(), (stored) => stored.document);
-  const document = compileOverrides(overrides, service, state.revision, Date.now());
+  const document = compileOverrides(overrides, service, state.revision, Date.now(), poolsOf(state));
   const message = encode({ type: 'overrides', document });
-  return { revision: state.revision, fingerprint: JSON.stringify(document.overrides), message };
+  return { revision: state.revision, fingerprint: JSON.stringify([document.overrides, document.pools]), message };
 }
 
 /** Joins the stored JSON of each policy, which is several times quicker than encoding it again for each service. */

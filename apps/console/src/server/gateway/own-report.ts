@@ -17,6 +17,7 @@ export function ownReport(report: Report, service: string): Report {
   return {
     ...report,
     series,
+    tenants: report.tenants.filter((each) => each.side === 'calling' || each.service === service),
     circuits: report.circuits.filter(isOwnCall),
     events: report.events.filter((event) => !('caller' in event) || isOwnCall(event)),
   };

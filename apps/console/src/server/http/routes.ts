@@ -1,12 +1,14 @@
 import type { IncomingMessage, Server, ServerResponse } from 'node:http';
 import { LINK_PATH } from '@ballast/shared/protocol/link';
 import { nodeHTTPRequestHandler } from '@trpc/server/adapters/node-http';
+import { TRPCError } from '@trpc/server';
 import { toNodeHandler } from 'better-auth/node';
 import type { Registry } from 'prom-client';
 import { AUTH_PATHS, type Auth, CLIENT_ADDRESS_HEADER } from '../auth/auth.ts';
 import type { Identify } from '../auth/identify.ts';
 import type { Parts } from '../context.ts';
 import type { Gateway } from '../gateway/gateway.ts';
+import { loadMetrics } from '../modules/limits/metrics.ts';
 import { appRouter } from '../router.ts';
 import { MAX_BODY_BYTES } from '../trpc.ts';
 import type { Pages } from './console-pages.ts';
@@ -51,7 +53,7 @@ function pathOf({ url = '' }: IncomingMessage): string {
 }
 
 async function route(handlers: Handlers, request: IncomingMessage, response: ServerResponse): Promise<unknown> {
-  const { parts, metrics, pages } = handlers;
+  const { parts, pages } = handlers;
   const path = pathOf(request);
   response.setHeader('x-content-type-options', 'nosniff');
   response.setHeader('x-frame-options', 'DENY');
@@ -59,7 +61,7 @@ async function route(handlers: Handlers, request: IncomingMessage, response: Ser
 
   // It stays 200 while the database is away: a restart would only cost the agents their links.
   if (path === '/healthz') return replyJson(response, 200, { status: 'ok', revision: parts.state.current.revision });
-  if (path === '/metrics') return response.setHeader('content-type', metrics.contentType).end(await metrics.metrics());
+  if (path === '/metrics') return serveMetrics(handlers, request, response);
   if (path.startsWith(TRPC_PREFIX) || AUTH_PATHS.includes(path)) {
     if (isCrossSite(request.headers, parts.publicUrl)) return replyJson(response, 403, { message: CROSS_SITE });
     response.setHeader('cache-control', 'no-store');
@@ -67,6 +69,22 @@ async function route(handlers: Handlers, request: IncomingMessage, response: Ser
   }
   if (pages && !path.startsWith('/api/')) return pages.handle(request, response);
   return replyJson(response, 404, { message: 'There is nothing at this path.' });
+}
+
+/** Anyone may read the counts. The figures that name services and routes need a token. */
+async function serveMetrics(
+  { parts, identify, metrics }: Handlers,
+  request: IncomingMessage,
+  response: ServerResponse,
+) {
+  try {
+    const actor = request.headers.authorization && (await identify(request, response));
+    const texts = await Promise.all([metrics.metrics(), actor && loadMetrics(parts)]);
+    response.setHeader('content-type', metrics.contentType).end(texts.join('\n'));
+  } catch (error) {
+    if (!(error instanceof TRPCError)) throw error;
+    replyJson(response, 401, { message: error.message });
+  }
 }
 
 function serveTrpc({ parts, identify }: Handlers, request: IncomingMessage, response: ServerResponse): Promise<void> {

@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { Context } from '../context.ts';
+import type { Context, Parts } from '../context.ts';
 import type { Transaction } from '../db/database.ts';
 import { writeAudit } from '../modules/audit/write.ts';
 import { awaitRollout, type Rollout } from './rollout.ts';
-import { applyChanges, type Change, type MeshState, withoutExpired } from './state.ts';
+import { applyChanges, type Change, type MeshState, type Stamp, withoutExpired } from './state.ts';
 import { loadState } from './state-store.ts';
 
 export interface Plan {
@@ -27,31 +27,10 @@ export interface CommandResult {
   rollout: Rollout;
 }
 
-/** Writes a command's changes, its audit entry and the new revision in one transaction, then waits for the agents. */
+/** Commits a command, then waits for the agents. */
 export async function runCommand(ctx: Context, reason: string | undefined, decide: Decide): Promise<CommandResult> {
   const startedAt = performance.now();
-  const { plan, made, next } = await ctx.db.prisma.$transaction(async (tx) => {
-    const [locked] = await tx.$queryRaw<{ revision: number }[]>`SELECT revision FROM "Mesh" FOR UPDATE`;
-    const known = ctx.state.current;
-    const stored = locked?.revision === known.revision ? known : await loadState(tx, known);
-    const at = Date.now();
-    const state = withoutExpired(stored, at);
-    const plan = decide(state, at);
-    const made = plan.changes.filter((change) => !isDeepStrictEqual(change.before, change.after));
-    if (made.length === 0) return { plan, made, next: stored };
-
-    const revision = state.revision + 1;
-    const next = applyChanges(state, made, { revision, author: ctx.actor.name, reason, at });
-    await save(tx, stored, next);
-    await writeAudit(tx, { ...plan, changes: made, actor: ctx.actor.name, revision, reason });
-    return { plan, made, next };
-  });
-
-  ctx.state.adopt(next);
-  if (made.length > 0) {
-    ctx.hints.send('revision');
-    ctx.log.info({ revision: next.revision, actor: ctx.actor.name, reason }, plan.summary);
-  }
+  const { plan, made, next } = await commit(ctx, { author: ctx.actor.name, reason }, decide);
   return {
     revision: next.revision,
     summary: plan.summary,
@@ -64,6 +43,37 @@ export async function runCommand(ctx: Context, reason: string | undefined, decid
   };
 }
 
+/** Writes a command's changes, its audit entry and the new revision in one transaction. */
+export async function commit(
+  parts: Pick<Parts, 'db' | 'state' | 'hints' | 'log'>,
+  { author, reason }: Pick<Stamp, 'author' | 'reason'>,
+  decide: Decide,
+) {
+  const { plan, made, next } = await parts.db.prisma.$transaction(async (tx) => {
+    const [locked] = await tx.$queryRaw<{ revision: number }[]>`SELECT revision FROM "Mesh" FOR UPDATE`;
+    const known = parts.state.current;
+    const stored = locked?.revision === known.revision ? known : await loadState(tx, known);
+    const at = Date.now();
+    const state = withoutExpired(stored, at);
+    const plan = decide(state, at);
+    const made = plan.changes.filter((change) => !isDeepStrictEqual(change.before, change.after));
+    if (made.length === 0) return { plan, made, next: stored };
+
+    const revision = state.revision + 1;
+    const next = applyChanges(state, made, { revision, author, reason, at });
+    await save(tx, stored, next);
+    await writeAudit(tx, { ...plan, changes: made, actor: author, revision, reason });
+    return { plan, made, next };
+  });
+
+  parts.state.adopt(next);
+  if (made.length > 0) {
+    parts.hints.send('revision');
+    parts.log.info({ revision: next.revision, actor: author, reason }, plan.summary);
+  }
+  return { plan, made, next };
+}
+
 async function save(tx: Transaction, before: MeshState, after: MeshState): Promise<void> {
   const policies = rowChanges(before, after, 'policies');
   if (policies.stale.length > 0) await tx.policy.deleteMany({ where: { key: { in: policies.stale } } });
@@ -71,10 +81,13 @@ async function save(tx: Transaction, before: MeshState, after: MeshState): Promi
   const overrides = rowChanges(before, after, 'overrides');
   if (overrides.stale.length > 0) await tx.override.deleteMany({ where: { key: { in: overrides.stale } } });
   if (overrides.fresh.length > 0) await tx.override.createMany({ data: overrides.fresh });
+  const pools = rowChanges(before, after, 'pools');
+  if (pools.stale.length > 0) await tx.pool.deleteMany({ where: { key: { in: pools.stale } } });
+  if (pools.fresh.length > 0) await tx.pool.createMany({ data: pools.fresh });
   await tx.mesh.updateMany({ data: { revision: after.revision, policiesRevision: after.policiesRevision } });
 }
 
-function rowChanges(before: MeshState, after: MeshState, table: 'policies' | 'overrides') {
+function rowChanges(before: MeshState, after: MeshState, table: 'policies' | 'overrides' | 'pools') {
   const [old, next] = [before[table], after[table]];
   if (old === next) return { stale: [], fresh: [] };
   return {

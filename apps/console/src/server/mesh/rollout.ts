@@ -23,6 +23,7 @@ function judge(fleet: Fleet, state: MeshState, revision: number, changes: readon
     [before, after].filter((document) => document !== undefined);
   const policies = changes.filter((change) => change.type === 'policy').flatMap(both);
   const overrides = changes.filter((change) => change.type === 'override');
+  const hasPools = changes.some((change) => change.type === 'pool');
   const externals = externalNames(policies.length > 0 ? policiesOf(state) : []);
   const documentsByService = new Map<string, DocumentName[]>();
 
@@ -32,7 +33,7 @@ function judge(fleet: Fleet, state: MeshState, revision: number, changes: readon
     // Clearing what was not set names no document, and is checked on every agent.
     const reaches = (change: (typeof overrides)[number]) =>
       both(change).every((each) => overrideConcerns(each, service));
-    if (overrides.some(reaches)) documents.push('overrides');
+    if (hasPools || overrides.some(reaches)) documents.push('overrides');
     documentsByService.set(service, documents);
     return documents;
   }

@@ -2,11 +2,18 @@ import { EventEmitter } from 'node:events';
 import { isKind } from '@ballast/shared/policies/kinds';
 import type { Policy } from '@ballast/shared/policies/policy';
 import type { Override } from '@ballast/shared/protocol/overrides';
+import type { RememberedPool } from '@ballast/shared/protocol/snapshot';
 import type { Database, Transaction } from '../db/database.ts';
 import type { Policy as DocumentRow } from '../generated/prisma/client.ts';
 import { inKeyOrder, type MeshState, type Stored } from './state.ts';
 
-const NOT_LOADED: MeshState = { revision: -1, policiesRevision: -1, policies: new Map(), overrides: new Map() };
+const NOT_LOADED: MeshState = {
+  revision: -1,
+  policiesRevision: -1,
+  policies: new Map(),
+  overrides: new Map(),
+  pools: new Map(),
+};
 
 /** This server's copy of the state. Queries and the gateway read it, so neither waits for the database. */
 export class StateStore extends EventEmitter<{ change: [] }> {
@@ -50,7 +57,14 @@ export async function loadState(tx: Transaction, known: MeshState): Promise<Mesh
     // Going on without it would silently lift the policy from this server's agents.
     if (!isKind(document.kind)) throw new Error(`The policy ${key} needs a newer Ballast. Upgrade this server.`);
   }
-  return { revision, policiesRevision, policies, overrides: parseRows<Override>(await tx.override.findMany()) };
+  const overrides = parseRows<Override>(await tx.override.findMany());
+  return {
+    revision,
+    policiesRevision,
+    policies,
+    overrides,
+    pools: parseRows<RememberedPool>(await tx.pool.findMany()),
+  };
 }
 
 function parseRows<Document>(rows: DocumentRow[]): Map<string, Stored<Document>> {

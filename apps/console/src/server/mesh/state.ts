@@ -1,5 +1,6 @@
 import type { Policy } from '@ballast/shared/policies/policy';
 import { type Override, overrideKey } from '@ballast/shared/protocol/overrides';
+import type { RememberedPool } from '@ballast/shared/protocol/snapshot';
 
 export interface Stored<Document> {
   document: Document;
@@ -19,6 +20,7 @@ export interface MeshState {
   policies: ReadonlyMap<string, Stored<Policy>>;
   /** Expired ones stay until the next command. */
   overrides: ReadonlyMap<string, Stored<Override>>;
+  pools: ReadonlyMap<string, Stored<RememberedPool>>;
 }
 
 interface ChangeOf<Type, Document> {
@@ -28,7 +30,7 @@ interface ChangeOf<Type, Document> {
   after?: Document;
 }
 
-export type Change = ChangeOf<'policy', Policy> | ChangeOf<'override', Override>;
+export type Change = ChangeOf<'policy', Policy> | ChangeOf<'override', Override> | ChangeOf<'pool', RememberedPool>;
 export type Stamp = Pick<Stored<unknown>, 'revision' | 'author' | 'reason' | 'at'>;
 
 export function policyKey({ kind, name }: { kind: string; name: string }): string {
@@ -37,6 +39,10 @@ export function policyKey({ kind, name }: { kind: string; name: string }): strin
 
 export function policiesOf(state: MeshState): Policy[] {
   return Array.from(state.policies.values(), (stored) => stored.document);
+}
+
+export function poolsOf(state: MeshState): RememberedPool[] {
+  return Array.from(state.pools.values(), (stored) => stored.document);
 }
 
 export function hasExpired(override: Override, nowMs: number): boolean {
@@ -65,11 +71,13 @@ export function withoutExpired(state: MeshState, nowMs: number): MeshState {
 export function applyChanges(state: MeshState, changes: readonly Change[], stamp: Stamp): MeshState {
   const ofPolicies = changes.filter((change) => change.type === 'policy');
   const ofOverrides = changes.filter((change) => change.type === 'override');
+  const ofPools = changes.filter((change) => change.type === 'pool');
   return {
     revision: stamp.revision,
     policiesRevision: ofPolicies.length > 0 ? stamp.revision : state.policiesRevision,
     policies: changed(state.policies, ofPolicies, stamp),
     overrides: changed(state.overrides, ofOverrides, stamp),
+    pools: changed(state.pools, ofPools, stamp),
   };
 }
 

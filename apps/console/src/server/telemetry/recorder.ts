@@ -25,8 +25,8 @@ class Bucket {
     this.untilMs = sinceMs;
   }
 
-  sheet({ name, limit }: SheetName): Sheet | undefined {
-    if (!this.sheets.has(name) && this.sheets.size < MAX_SHEETS) this.sheets.set(name, new Sheet(limit));
+  sheet({ name, limit, keepsHeaviest }: SheetName): Sheet | undefined {
+    if (!this.sheets.has(name) && this.sheets.size < MAX_SHEETS) this.sheets.set(name, new Sheet(limit, keepsHeaviest));
     return this.sheets.get(name);
   }
 }
@@ -68,7 +68,12 @@ export class Recorder {
   #rollUp(nowMs: number): void {
     const { sheets, sinceMs } = this.#filling;
     this.#filling = new Bucket(nowMs);
-    const packed = Array.from(sheets, ([name, sheet]) => ({ name, limit: sheet.limit, cells: sheet.pack() }));
+    const packed = Array.from(sheets, ([name, sheet]) => ({
+      name,
+      limit: sheet.limit,
+      keepsHeaviest: sheet.keepsHeaviest,
+      cells: sheet.pack(),
+    }));
     for (const { tier, buckets } of this.#tiers) {
       const atMs = bucketStart(sinceMs, tier.stepMs);
       const bucket = buckets.get(atMs) ?? new Bucket(sinceMs);

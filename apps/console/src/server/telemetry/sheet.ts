@@ -43,9 +43,11 @@ export function addPacked(into: Cell, [, counts, latency]: PackedCell): Cell {
 export class Sheet {
   readonly cells = new Map<string, Cell>();
   readonly limit: number;
+  readonly keepsHeaviest: boolean;
 
-  constructor(limit = Infinity) {
+  constructor(limit = Infinity, keepsHeaviest = false) {
     this.limit = limit;
+    this.keepsHeaviest = keepsHeaviest;
   }
 
   add(packed: PackedCell): void {
@@ -57,9 +59,23 @@ export class Sheet {
   }
 
   #open(wanted: string): Cell {
-    const key = this.cells.size < this.limit ? wanted : cellKey(...labelsOf(wanted).fill(OVERFLOW));
+    const overflowKey = () => cellKey(...labelsOf(wanted).fill(OVERFLOW));
+    if (this.keepsHeaviest && this.cells.size >= this.limit) this.#foldLighterHalf(overflowKey());
+    const key = this.cells.size < this.limit ? wanted : overflowKey();
     const cell = this.cells.get(key) ?? emptyCell();
     this.cells.set(key, cell);
     return cell;
+  }
+
+  #foldLighterHalf(overflowKey: string): void {
+    const overflow = this.cells.get(overflowKey) ?? emptyCell();
+    this.cells.delete(overflowKey);
+    const ranked = [...this.cells].sort(([, a], [, b]) => (b.counts.calls ?? 0) - (a.counts.calls ?? 0));
+    for (const [key, { counts, latency }] of ranked.slice(this.limit / 2)) {
+      addCounts(overflow.counts, counts);
+      addCounts(overflow.latency, latency);
+      this.cells.delete(key);
+    }
+    this.cells.set(overflowKey, overflow);
   }
 }

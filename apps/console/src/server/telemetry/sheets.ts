@@ -1,10 +1,14 @@
 import type { Report } from '@ballast/shared/protocol/report';
+import { countLimits } from '../modules/limits/sheets.ts';
+import { countTenants } from '../modules/tenants/sheets.ts';
 import { cellKey, type PackedCell, packHistogram } from './sheet.ts';
 
 export interface SheetName {
   name: string;
   /** The most cells in one bucket. */
   limit: number;
+  /** When it is full, the cells with the fewest `calls` make room. Otherwise the first to come stay. */
+  keepsHeaviest?: boolean;
 }
 
 /** Calls by caller and service, as the caller saw them. It is stored even when empty, to mark the time as watched. */
@@ -28,4 +32,6 @@ export function countReport(report: Report, add: (sheet: SheetName, cell: Packed
     if (side === 'calling') add(routesOf(service), [cellKey(route), counts, histogram]);
   }
   for (const { kind, name, count } of report.shadows) add(SHADOWS, [cellKey(kind, name), { wouldRefuse: count }, []]);
+  countLimits(report, add);
+  countTenants(report, add);
 }

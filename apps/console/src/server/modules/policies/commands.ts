@@ -5,6 +5,8 @@ import { TRPCError } from '@trpc/server';
 import { counted, notFound } from '../../inputs.ts';
 import type { Decide, Plan } from '../../mesh/command.ts';
 import { type Change, clearOverride, type MeshState, policyKey } from '../../mesh/state.ts';
+import { clearOrphanedLimits } from '../limits/commands.ts';
+import { checkTenants } from '../tenants/checks.ts';
 import { type DocumentProblem, InvalidPolicies } from './invalid-policies.ts';
 import { referencesOf } from './references.ts';
 
@@ -64,6 +66,7 @@ function plan(action: string, state: MeshState, given: Policy[], removed: string
   for (const key of removed) result.delete(key);
   checkReferences(result, given, removed);
   checkSize(result);
+  checkTenants([...result.values()], given);
 
   // A switch left on would act again as soon as its policy came back, or left `mode: off`.
   const switches = made.flatMap(({ before, after }) => {
@@ -75,7 +78,7 @@ function plan(action: string, state: MeshState, given: Policy[], removed: string
   return {
     action,
     summary: describe(made, changes.length - made.length) + cleared,
-    changes: [...changes, ...switches],
+    changes: [...changes, ...switches, ...clearOrphanedLimits(state, [...result.values()])],
   };
 }
 

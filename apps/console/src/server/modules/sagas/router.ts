@@ -88,13 +88,11 @@ export const sagasRouter = router({
   compensate: simple('compensate'),
 
   /** `input` is JSON text. */
-  amend: operator
-    .input(one.extend({ input: z.string().max(LARGEST_BODY_BYTES) }))
-    .mutation(({ ctx, input }) =>
-      command(ctx, input, (saga) => ({
-        type: 'amend',
-        by: ctx.actor.name,
-        input: bodyFor(saga, Buffer.from(input.input)),
-      })),
-    ),
+  amend: operator.input(one.extend({ input: z.string().max(LARGEST_BODY_BYTES) })).mutation(({ ctx, input }) =>
+    command(ctx, input, (saga) => ({
+      type: 'amend',
+      by: ctx.actor.name,
+      input: bodyFor(saga, Buffer.from(input.input)),
+    })),
+  ),
 });
