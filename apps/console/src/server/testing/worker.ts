@@ -38,7 +38,12 @@ export async function joinWorker(server: Server, service: string, handler?: Hand
   }
   socket.on('error', () => {});
   socket.on('message', (data: Buffer, isBinary) => {
-    for (const message of isBinary ? readFrame(data).map((value) => serverWork.parse(value)) : []) {
+    if (!isBinary) {
+      const { type, document } = JSON.parse(data.toString());
+      if (document) socket.send(JSON.stringify({ type: 'ack', document: type, revision: document.revision }));
+      return;
+    }
+    for (const message of readFrame(data).map((value) => serverWork.parse(value))) {
       if (message.type === 'delivery') void deliver(message.id, message.delivery);
       else if (message.type === 'response') asked[message.id].resolve(message.output as never);
       else asked[message.id].reject(message.refusal);
