@@ -1,4 +1,5 @@
 import { parseDuration } from '@ballast/shared/time/duration';
+import { parseRate } from '@ballast/shared/time/rate';
 import { InvalidArgumentError, Option } from 'commander';
 
 export const DEFAULT_PORT = 7400;
@@ -17,6 +18,14 @@ export function durationOption(flag: string, help: string): Option {
     const ms = Math.round(parseDuration(text) ?? 0);
     if (ms < 1) throw new InvalidArgumentError('Give a duration with a unit, up to 366d, such as 30s, 15m or 2h.');
     return ms;
+  });
+}
+
+export function rateOption(help: string): Option {
+  return new Option('--rate <rate>', help).argParser((text) => {
+    if (!parseRate(text))
+      throw new InvalidArgumentError('Give a rate above zero with a unit, such as 10/s or 600/min.');
+    return text;
   });
 }
 

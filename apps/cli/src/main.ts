@@ -4,9 +4,12 @@ import { examples } from './arguments.ts';
 import { addApply } from './commands/apply.ts';
 import { addBreaker } from './commands/breaker.ts';
 import { addDrain } from './commands/drain.ts';
+import { addLimit } from './commands/limit.ts';
+import { addPool } from './commands/pool.ts';
 import { addServer } from './commands/server.ts';
 import { addStatus } from './commands/status.ts';
 import { addSwitch } from './commands/switch.ts';
+import { addTenant } from './commands/tenant.ts';
 import { addToken } from './commands/token.ts';
 import { addUp } from './commands/up.ts';
 import { codeOf, messageOf, UsageError } from './errors.ts';
@@ -39,7 +42,8 @@ program
   .allowUnknownOption()
   .allowExcessArguments()
   .action(() => Promise.reject(new UsageError('Put options after the word agent: ballast agent --service NAME')));
-for (const add of [addStatus, addApply, addSwitch, addBreaker, addDrain, addToken]) add(program);
+for (const add of [addStatus, addApply, addSwitch, addBreaker, addTenant, addLimit, addDrain, addPool, addToken])
+  add(program);
 
 // After `| head` or a hang-up nobody reads. That is no crash, and `up` must still stop its children in order.
 process.stderr.on('error', () => {});

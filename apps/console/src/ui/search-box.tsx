@@ -10,6 +10,7 @@ export function useSearch() {
 /** Keeps its text in the address, where `useSearch` reads it. */
 export function SearchBox({ label }: { label: string }) {
   const [search, setSearch] = useUrlParam('q');
+  const [, setPage] = useUrlParam('page');
   return (
     <div className="relative w-full sm:max-w-xs">
       <Search className="pointer-events-none absolute top-2.5 left-2.5 size-4 text-muted" />
@@ -19,7 +20,10 @@ export function SearchBox({ label }: { label: string }) {
         placeholder={label}
         maxLength={200}
         defaultValue={search}
-        onChange={(event) => setSearch(event.target.value)}
+        onChange={(event) => {
+          setSearch(event.target.value);
+          setPage('');
+        }}
         className="control pl-8"
       />
     </div>

@@ -16,6 +16,7 @@ interface Props {
 
 function toneOf({ detail }: MeshEvent): Tone {
   if (detail.type === 'breaker') return ({ closed: 'good', open: 'refused', 'half-open': 'warn' } as const)[detail.to];
+  if (detail.type === 'limiting') return detail.state === 'began' ? 'refused' : 'good';
   return detail.type === 'refused' ? 'bad' : 'warn';
 }
 

@@ -5,6 +5,7 @@ import { Section } from '../../ui/page.tsx';
 import { type Service, useTRPC } from '../api/trpc.ts';
 import { EventList } from '../events/event-list.tsx';
 import { ServiceStatus } from '../services/service-status.tsx';
+import { LostEdges } from '../tenants/lost-edges.tsx';
 import { conditionOf } from '../traffic/condition.ts';
 import { Success } from '../traffic/figures.tsx';
 import { BriefTable } from './brief-table.tsx';
@@ -62,6 +63,7 @@ export function OverviewPanel({ services, onSelect }: { services: Service[]; onS
           ))}
         </ul>
       )}
+      <LostEdges />
       <Section title="Recent events">
         <EventList limit={3} empty="No breaker has changed state, and no instance was ejected." />
       </Section>

@@ -23,9 +23,18 @@ function send(client: Client, order: Order): Promise<CommandResult> {
       const rampMs = isSetting ? undefined : order.rampMs;
       return client.breakers.set.mutate({ ...common, service, caller, partition, action, rampMs });
     }
-    case 'tenant':
-    case 'limit':
-      return Promise.reject(new Error('The console cannot change this override.'));
+    case 'tenant': {
+      const { tenant, state, rate } = target;
+      if (!isSetting) return client.tenants.set.mutate({ ...common, tenant, action: 'release' });
+      const action = state === 'throttled' ? 'throttle' : 'quarantine';
+      return client.tenants.set.mutate({ ...common, tenant, action, rate });
+    }
+    case 'limit': {
+      const { kind, name, state, rate, concurrency } = target;
+      if (!isSetting) return client.limits.set.mutate({ ...common, kind, name, action: 'reset' });
+      const action = state === 'off' ? 'off' : 'set';
+      return client.limits.set.mutate({ ...common, kind, name, action, rate, concurrency });
+    }
     case 'drain': {
       const input = { ...common, service: target.service, instance: target.instance };
       return isSetting ? client.instances.drain.mutate(input) : client.instances.undrain.mutate(input);

@@ -20,7 +20,7 @@ import { useFinish } from './use-policy-saving.ts';
 
 export function EditPolicyPage() {
   const { kind, name } = useParams<{ kind: string; name: string }>();
-  const policies = useQuery(useTRPC().policies.list.queryOptions());
+  const policies = useQuery(useTRPC().policies.list.queryOptions({ kinds: [kind], name }));
   const latest = policies.data?.find(({ key }) => key === `${kind}/${name}`);
   const canOperate = useCanOperate();
   const lead = isKind(kind) && (

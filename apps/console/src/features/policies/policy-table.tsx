@@ -62,6 +62,5 @@ const COLUMNS: Column<PolicyEntry>[] = [
 ];
 
 export function PolicyTable({ entries, empty }: { entries: PolicyEntry[]; empty: string }) {
-  const rows = entries.toSorted((a, b) => a.key.localeCompare(b.key));
-  return <Table label="Policies" columns={COLUMNS} rows={rows} rowKey={({ key }) => key} empty={empty} />;
+  return <Table label="Policies" columns={COLUMNS} rows={entries} rowKey={({ key }) => key} empty={empty} />;
 }

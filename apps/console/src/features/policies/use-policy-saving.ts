@@ -1,3 +1,4 @@
+import { KIND_NAMES } from '@ballast/shared/policies/kinds';
 import type { Policy } from '@ballast/shared/policies/policy';
 import { useMutation, useQuery } from '@tanstack/react-query';
 import { useRouter } from 'next/navigation';
@@ -21,7 +22,9 @@ export function usePolicySaving(version: number) {
   const trpc = useTRPC();
   const client = useTRPCClient();
   const finish = useFinish();
-  const { data: policies = [] } = useQuery(trpc.policies.list.queryOptions());
+  // No field names a tenant's policy, and there may be thousands of them.
+  const kinds = KIND_NAMES.filter((kind) => kind !== 'tenant');
+  const { data: policies = [] } = useQuery(trpc.policies.list.queryOptions({ kinds }));
   const { data: services = [] } = useQuery(trpc.services.list.queryOptions(undefined, { refetchInterval: false }));
   const saving = useMutation({
     mutationFn: async ({ policy, reason }: { policy: Policy; reason?: string }) => {
@@ -31,6 +34,8 @@ export function usePolicySaving(version: number) {
   });
 
   function suggest({ refersTo, unit }: JsonSchema, key: string): string[] {
+    if (key === 'tier')
+      return policies.flatMap(({ policy }) => (policy.kind === 'tenancy' ? Object.keys(policy.spec.tiers) : []));
     if (refersTo) return policies.filter(({ policy }) => policy.kind === refersTo).map(({ policy }) => policy.name);
     return unit === 'service' || key === 'caller' || key === 'service' ? services.map(({ name }) => name) : [];
   }

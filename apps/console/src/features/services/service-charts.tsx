@@ -1,16 +1,10 @@
 import { Chart } from '../../ui/chart.tsx';
 import { formatLatency, formatRate } from '../../ui/format.ts';
+import { timeline } from '../../ui/timeline.ts';
 import type { ServiceDetail, Stats } from '../api/trpc.ts';
 
 export function ServiceCharts({ detail: { series, stepMs } }: { detail: ServiceDetail }) {
-  // One empty point in each stretch that no server watched breaks the line there.
-  const points = series.flatMap((stats, index): { at: number; stats?: Stats }[] => {
-    const point = { at: stats.at, stats };
-    const isBeforeGap = (series[index + 1]?.at ?? 0) > stats.at + stepMs;
-    return isBeforeGap ? [point, { at: stats.at + stepMs }] : [point];
-  });
-  const timesMs = points.map(({ at }) => at);
-  const read = (figure: (stats: Stats) => number | undefined) => points.map(({ stats }) => stats && figure(stats));
+  const { timesMs, read } = timeline(series, stepMs);
   const rateOf = (count: (stats: Stats) => number) =>
     read((stats) => stats.calls && (stats.rate * count(stats)) / stats.calls);
   return (

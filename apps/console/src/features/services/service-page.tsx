@@ -9,6 +9,8 @@ import { BreakerBadge } from '../breakers/breaker-badge.tsx';
 import { EventList } from '../events/event-list.tsx';
 import { NewPolicyLink } from '../policies/new-policy-link.tsx';
 import { PolicyTable } from '../policies/policy-table.tsx';
+import { LostEdges } from '../tenants/lost-edges.tsx';
+import { ServicePools } from '../tenants/service-pools.tsx';
 import { KeyFigures, OutcomeCounts, statsColumns } from '../traffic/figures.tsx';
 import { usePeriod } from '../traffic/period.tsx';
 import { InstanceTable } from './instance-table.tsx';
@@ -54,9 +56,11 @@ function Detail({ detail }: { detail: ServiceDetail }) {
         <OutcomeCounts stats={stats} />
       </div>
       <ServiceCharts detail={detail} />
+      <LostEdges service={name} />
       <Section title="Instances">
         <InstanceTable service={name} instances={detail.instances} />
       </Section>
+      <ServicePools service={name} />
       <div className="grid gap-x-4 gap-y-6 xl:grid-cols-2">
         <EdgeTable title="Callers" end="caller" edges={detail.callers} />
         <EdgeTable title="Dependencies" end="service" edges={detail.dependencies} />

@@ -1,4 +1,14 @@
-import { Boxes, ScrollText, Settings, SlidersHorizontal, ToggleLeft, Waypoints, Zap } from 'lucide-react';
+import {
+  Boxes,
+  Building2,
+  Gauge,
+  ScrollText,
+  Settings,
+  SlidersHorizontal,
+  ToggleLeft,
+  Waypoints,
+  Zap,
+} from 'lucide-react';
 import Link from 'next/link';
 import { usePathname } from 'next/navigation';
 
@@ -7,6 +17,8 @@ const PAGES = [
   { href: '/services', label: 'Services', icon: Boxes },
   { href: '/switches', label: 'Switches', icon: ToggleLeft },
   { href: '/breakers', label: 'Breakers', icon: Zap },
+  { href: '/limits', label: 'Limits', icon: Gauge },
+  { href: '/tenants', label: 'Tenants', icon: Building2 },
   { href: '/policies', label: 'Policies', icon: SlidersHorizontal },
   { href: '/audit', label: 'Audit log', icon: ScrollText },
   { href: '/settings', label: 'Settings', icon: Settings },

@@ -1,0 +1,19 @@
+import Link from 'next/link';
+
+/** In the query, as a tenant's ID may be one that a path cannot hold, such as `..`. */
+export function TenantLink({ tenant }: { tenant: string }) {
+  return (
+    <Link href={{ pathname: '/tenants', query: { tenant } }} prefetch={false} className="link wrap-anywhere">
+      {tenant}
+    </Link>
+  );
+}
+
+export function TenantLinks({ tenants }: { tenants: string[] }) {
+  return tenants.map((tenant, index) => (
+    <span key={tenant}>
+      {index > 0 && ', '}
+      <TenantLink tenant={tenant} />
+    </span>
+  ));
+}
