@@ -56,6 +56,9 @@ function isKept(name: string, value: string, call: Call, claims: Claims, sender:
     case 'ballast-tenant':
       if (sender === 'agent' && isTenantId(value)) call.tenant = value;
       return false;
+    case 'ballast-client':
+      if (sender === 'agent') call.clientAddress = value;
+      return false;
     case 'ballast-caller':
       claims.caller = value;
       return false;

@@ -1,3 +1,4 @@
+import { INGRESS } from '@ballast/shared/protocol/snapshot';
 import type { RequestHead } from '../message/message.ts';
 import { KEY_MARK, writeKeyMark } from '../stages/idempotency/key-mark.ts';
 import type { Instance } from '../upstream/instance.ts';
@@ -27,6 +28,7 @@ export function outgoingRequest(call: Call, instance: Instance, timeLeftMs: numb
   if (instance.kind === 'agent') {
     if (call.tenant !== undefined) headers.push('ballast-tenant', call.tenant);
     if (call.keyMark) headers.push(KEY_MARK, writeKeyMark(call.keyMark));
+    if (call.caller === INGRESS) headers.push('ballast-client', call.clientAddress);
     if (holdsBody) headers.push('ballast-holds-body', '1');
   } else {
     if (call.via !== undefined) headers.push('ballast-via', call.via);

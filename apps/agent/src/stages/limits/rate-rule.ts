@@ -17,7 +17,8 @@ export interface RateRuleOptions {
   isShadow?: boolean;
 }
 
-const seconds = (ms: number) => Math.ceil(ms / 1000);
+/** Rounded up, but not for an error in the last digit. */
+const seconds = (ms: number) => Math.ceil(Math.round(ms) / 1000);
 
 /** One rate as a route applies it: a policy's, a tier's quota or a throttle. */
 export class RateRule {
