@@ -1,4 +1,4 @@
-import { type RequestOptions, request } from 'node:http';
+import { type OutgoingHttpHeaders, type RequestOptions, request } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
 
 /** With `Host`, the five request headers of every measured call. */
@@ -16,7 +16,7 @@ export interface Reply {
 }
 
 export function get(port: number, host: string, path: string, options: RequestOptions = {}): Promise<Reply> {
-  const headers = { host, ...HEADERS };
+  const headers = { host, ...HEADERS, ...(options.headers as OutgoingHttpHeaders) };
   return new Promise((resolve) => {
     const fail = (error: Error) => resolve({ status: 0, body: error.message });
     const outgoing = request({ host: '127.0.0.1', port, path, agent: false, ...options, headers }, (reply) => {
