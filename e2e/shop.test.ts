@@ -17,7 +17,7 @@ describe.skipIf(consulIsMissing)('the demo shop', { timeout: 240_000 }, () => {
       ...(form && { method: 'POST', body: new URLSearchParams(form) }),
       headers: { cookie: `session=${session}` },
     });
-    return { status: reply.status, page: await reply.text() };
+    return { status: reply.status, page: await reply.text(), path: new URL(reply.url).pathname };
   }
   const buy = () => visit('/checkout', { form: { product: 'anchor' } });
   const setFault = (name, fault) =>
@@ -27,7 +27,8 @@ describe.skipIf(consulIsMissing)('the demo shop', { timeout: 240_000 }, () => {
     for (const product of ['anchor', 'lantern']) await visit('/cart', { form: { product } });
     for (let n = 0; n < 10; n++) expect((await visit('/')).page).toContain('2 in your cart, €125.00');
     expect((await visit('/', { session: 'another' })).page).toContain('Your cart is empty');
-    expect((await visit('/checkout', { form: {} })).page).toMatch(/Order \w+, €125\.00/);
+    const { path } = await visit('/checkout', { form: {} });
+    await waitFor('the receipt', async () => /Order \d+, €125\.00/.test((await visit(path)).page));
     expect((await visit('/checkout', { form: {} })).status).toBe(409);
   });
 

@@ -12,7 +12,7 @@ function shopOf(mesh: Mesh) {
   const shop = {
     home: () => call('/'),
     checkout: () => call('/checkout', { method: 'POST', body: new URLSearchParams({ product: 'anchor' }) }),
-    async setFault(target: string, fault: 'none' | 'errors' | 'slow' | 'down') {
+    async setFault(target: string, fault: 'none' | 'errors' | 'slow' | 'down' | 'deliveries') {
       const request = {
         method: 'PUT',
         headers: { 'content-type': 'application/json' },

@@ -9,7 +9,6 @@ const EDGES = [
   'storefront to cart',
   'storefront to orders',
   'orders to cart',
-  'orders to inventory',
   'orders to payments',
   'cart to catalog',
   'catalog to inventory',

@@ -61,3 +61,38 @@ kind: access
 name: payments-callers
 service: payments
 spec: { allow: [orders] }
+---
+# A double click sends the form twice. The second waits for the first, and gets the same redirect.
+kind: idempotency
+name: checkout-once
+service: storefront
+match: { methods: [POST], path: /checkout }
+spec: { formField: key, wait: 15s, keep: 1h }
+---
+kind: idempotency
+name: charges-once
+service: payments
+match: { methods: [POST], path: /charges }
+spec: { keep: 1h }
+---
+# Few attempts and short pauses, so that a stuck saga shows within seconds.
+kind: saga
+name: checkout
+spec:
+  steps:
+    - { name: reserve, service: inventory, path: /reserve, compensate: /release }
+    - { name: charge, service: payments, path: /charges, compensate: /refunds }
+    - { name: receipt, service: orders, path: /receipts, confirm: /confirmations }
+  attempts: 3
+  settleAttempts: 4
+  backoff: { base: 250ms, max: 2s }
+  keep: 1h
+---
+kind: subscription
+name: review-invitations
+spec:
+  topic: order-placed
+  service: reviews
+  path: /events/order-placed
+  attempts: 3
+  backoff: { base: 250ms, max: 2s }

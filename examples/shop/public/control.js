@@ -1,4 +1,4 @@
-const FAULTS = { none: 'Healthy', errors: 'Errors', slow: 'Slow', down: 'Down' };
+const FAULTS = { none: 'Healthy', errors: 'Errors', slow: 'Slow', down: 'Down', deliveries: 'Deliveries fail' };
 const find = (selector) => document.querySelector(selector);
 const make = (tag, properties) => Object.assign(document.createElement(tag), properties);
 const succeeded = (status) => status >= 200 && status < 400;

@@ -37,21 +37,36 @@ function detailOf(body: string): string {
   }
 }
 
-/** All that the shop knows of the mesh: send the call to the agent, and name the service in `Host`. */
-export function callsThrough(outbound: string): Call {
-  return async <Result>(from: Request, service: string, line: string, body?: object) => {
-    const forwarded = FORWARDED.flatMap((name) => (from.headers[name] ? [[name, from.headers[name]] as const] : []));
-    const headers = {
-      ...Object.fromEntries(forwarded),
-      host: service,
-      ...(body && { 'content-type': 'application/json' }),
-    };
-    const reply = await send(outbound, line, headers, body && JSON.stringify(body));
-    if (reply.status < 300) return JSON.parse(reply.body) as Result;
+async function exchange<Result>(
+  { address, name, headers }: { address: string; name: string; headers: OutgoingHttpHeaders },
+  from: Request,
+  line: string,
+  body?: object,
+): Promise<Result> {
+  const forwarded = FORWARDED.flatMap((name) => (from.headers[name] ? [[name, from.headers[name]] as const] : []));
+  const all = { ...Object.fromEntries(forwarded), ...headers, ...(body && { 'content-type': 'application/json' }) };
+  const reply = await send(address, line, all, body && JSON.stringify(body));
+  if (reply.status < 300) return JSON.parse(reply.body) as Result;
 
-    const reason = reply.headers['ballast-reason'];
-    if (reply.status < 500 && !reason) throw new Refusal(reply.status, detailOf(reply.body));
-    const status = reason ? `${reply.status} ${String(reason)}` : reply.status;
-    throw new Error(`${service} answered ${status}: ${detailOf(reply.body)}`);
-  };
+  const reason = reply.headers['ballast-reason'];
+  if (reply.status < 500 && (!reason || reason === 'not-found')) throw new Refusal(reply.status, detailOf(reply.body));
+  const status = reason ? `${reply.status} ${String(reason)}` : reply.status;
+  throw new Error(`${name} answered ${status}: ${detailOf(reply.body)}`);
+}
+
+/** To call a service, send the call to the agent, and name the service in `Host`. */
+export function callsThrough(outbound: string): Call {
+  return (from, name, line, body) => exchange({ address: outbound, name, headers: { host: name } }, from, line, body);
+}
+
+export type AskAgent = <Result>(
+  from: Request,
+  line: string,
+  body?: object,
+  headers?: OutgoingHttpHeaders,
+) => Promise<Result>;
+
+/** Sagas and messages are plain HTTP too, on the agent's admin port. */
+export function localApi(admin: string): AskAgent {
+  return (from, line, body, headers = {}) => exchange({ address: admin, name: 'the agent', headers }, from, line, body);
 }

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { fields, json, listener, Refusal, type Routes, splitAddress } from './http.ts';
 
 const SLOW_MS = 3000;
-const FAULTS = ['none', 'errors', 'slow', 'down'] as const;
+const FAULTS = ['none', 'errors', 'slow', 'down', 'deliveries'] as const;
 
 export type Fault = (typeof FAULTS)[number];
 
@@ -16,7 +16,8 @@ export function parseFault(value: unknown): Fault {
 
 /**
  * Serves the routes, and takes orders to break on a second port. The health check passes through `errors` and `slow`,
- * as real ones often do, which leaves those to the mesh. `down` closes the port.
+ * as real ones often do, which leaves those to the mesh. `down` closes the port. `deliveries` fails only saga steps and
+ * messages. The books can be read on the second port, whatever is broken.
  */
 export async function runInstance(routes: Routes, address: string, faultAddress: string): Promise<void> {
   let fault: Fault = 'none';
@@ -25,6 +26,8 @@ export async function runInstance(routes: Routes, address: string, faultAddress:
   for (const [route, handler] of Object.entries(routes)) {
     breakable[route] = async (request) => {
       if (fault === 'errors') throw new Refusal(503, 'Broken from the demo controls.');
+      if (fault === 'deliveries' && request.headers['ballast-attempt'])
+        throw new Error('Broken from the demo controls.');
       if (fault === 'slow') await sleep(SLOW_MS);
       return handler(request);
     };
@@ -33,6 +36,7 @@ export async function runInstance(routes: Routes, address: string, faultAddress:
   await once(app.listen(splitAddress(address)), 'listening');
 
   const controls: Routes = {
+    'GET /books': routes['GET /books'] ?? (() => json({})),
     'GET /fault': () => json({ fault }),
     'PUT /fault': async (request) => {
       const before = fault;

@@ -1,6 +1,6 @@
 import { createServer } from 'node:http';
 import instances from '../instances.json' with { type: 'json' };
-import { type Call, callsThrough } from './client.ts';
+import { type Call, callsThrough, localApi } from './client.ts';
 import { control } from './control/control.ts';
 import { Traffic } from './control/traffic.ts';
 import { listener, type Routes, splitAddress } from './http.ts';
@@ -20,6 +20,7 @@ const {
   SHOP_FAULT_LISTEN = '0.0.0.0:8081',
   SHOP_FAULT_ADDRESSES = '{}',
   SHOP_OUTBOUND = '127.0.0.1:7401',
+  SHOP_AGENT_ADMIN = '127.0.0.1:7402',
   SHOP_INGRESS = '127.0.0.1:7410',
   SHOP_STOREFRONT_URL = `http://${SHOP_INGRESS}`,
   SHOP_CONTROL_URL = 'http://127.0.0.1:7411',
@@ -30,7 +31,7 @@ const SERVICES: Record<string, (call: Call) => Routes> = {
   catalog,
   reviews,
   cart,
-  orders,
+  orders: (call) => orders(call, localApi(SHOP_AGENT_ADMIN)),
   payments,
   inventory,
 };

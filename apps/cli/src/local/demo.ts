@@ -99,6 +99,7 @@ export async function startDemo({ serverUrl, adminToken, layout, signal }: DemoO
       SHOP_LISTEN: at(`${id}/app`),
       SHOP_FAULT_LISTEN: at(`${id}/fault`),
       SHOP_OUTBOUND: at(`${id}/outbound`),
+      SHOP_AGENT_ADMIN: at(`${id}/admin`),
       SHOP_CONTROL_URL: controlUrl,
     });
     return app.waitUntil(() => isOk(`http://${at(`${id}/fault`)}/fault`), START_LIMIT_MS);

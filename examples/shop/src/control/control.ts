@@ -20,6 +20,14 @@ async function faultOf({ faultAddress }: Controlled): Promise<Fault | 'unreachab
   return reply ? (JSON.parse(reply.body) as { fault: Fault }).fault : 'unreachable';
 }
 
+/** Once every saga has ended, payments and inventory agree on `orders` and `cents`. */
+async function booksOf(instances: Controlled[]) {
+  const keepers = instances.filter(({ service }) => ['payments', 'inventory', 'reviews'].includes(service));
+  const read = async ({ service, faultAddress }: Controlled) =>
+    [service, JSON.parse((await send(faultAddress, 'GET /books')).body) as unknown] as const;
+  return Object.fromEntries(await Promise.all(keepers.map(read)));
+}
+
 /** The page and API that break and repair the shop. They stand outside the mesh, so they work whatever is broken. */
 export function control(instances: Controlled[], traffic: Traffic, storefrontUrl: string): Routes {
   const state = async () =>
@@ -40,6 +48,7 @@ export function control(instances: Controlled[], traffic: Traffic, storefrontUrl
     'GET /control.css': file('text/css', 'control.css'),
     'GET /control.js': file('text/javascript', 'control.js'),
     'GET /api/state': state,
+    'GET /api/books': async () => json(await booksOf(instances)),
     'PUT /api/services/*': async (request) => {
       const chosen = instances.filter(({ id, service }) => [id, service, 'all'].includes(request.rest));
       if (chosen.length === 0) {

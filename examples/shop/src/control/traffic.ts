@@ -4,7 +4,7 @@ import { PRODUCTS } from '../services/catalog.ts';
 
 /** A tenant's share of the customers is its share of this list. */
 const TENANTS = ['acme', 'acme', 'acme', 'globex', 'globex', 'initech'];
-const VISITS = { page: { everyMs: 1000 }, checkout: { everyMs: 1000 } };
+const VISITS = { page: { everyMs: 1000 }, checkout: { everyMs: 2000 } };
 const MAX_IN_FLIGHT = 100;
 const RESULTS_KEPT = 40;
 

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { totalCents } from '../services/cart.ts';
 import type { Product, StockedProduct } from '../services/catalog.ts';
 import type { Review } from '../services/reviews.ts';
@@ -29,6 +30,9 @@ export const notice = (tone: 'good' | 'bad', title: string, detail: string): str
   <a href="/">Back to the shop</a>
 </section>`;
 
+/** Pages are `no-store`, so each showing of a form has a key of its own. */
+const keyField = () => `<input type="hidden" name="key" value="${randomUUID()}">`;
+
 const quote = ({ stars, text }: Review) => `
 <blockquote class="review">
   <span role="img" aria-label="${safe(stars)} of 5 stars">${'★'.repeat(stars).padEnd(5, '☆')}</span> ${safe(text)}
@@ -42,6 +46,7 @@ const card = ({ id, name, about, cents, stock }: StockedProduct, reviews: Review
   ${reviews.map(quote).join('')}
   <form method="post" action="/cart">
     <input type="hidden" name="product" value="${safe(id)}">
+    ${keyField()}
     <button>Add to cart</button>
     <button class="strong" formaction="/checkout">Buy now</button>
   </form>
@@ -51,6 +56,7 @@ const cartSummary = (cart: Product[]) =>
   cart.length === 0
     ? '<p>Your cart is empty</p>'
     : `<form method="post" action="/checkout">
+        ${keyField()}
         ${cart.length} in your cart, ${price(totalCents(cart))} <button class="strong">Check out</button>
       </form>`;
 

@@ -19,14 +19,16 @@ export const PRODUCTS: readonly Product[] = [
   { id: 'sail', name: 'Dinghy sails', about: 'Main and jib, 9 m² in all', cents: 34_500 },
 ];
 
+export function productOf(id: string): Product {
+  const product = PRODUCTS.find((each) => each.id === id);
+  if (!product) throw new Refusal(404, 'We do not sell that.');
+  return product;
+}
+
 export const catalog = (call: Call): Routes => ({
   'GET /products': async (request) => {
     const stock = await call<Record<string, number>>(request, 'inventory', 'GET /stock');
     return json(PRODUCTS.map((product) => ({ ...product, stock: stock[product.id] ?? 0 })));
   },
-  'GET /products/*': ({ rest }) => {
-    const product = PRODUCTS.find(({ id }) => id === rest);
-    if (!product) throw new Refusal(404, 'We do not sell that.');
-    return json(product);
-  },
+  'GET /products/*': ({ rest }) => json(productOf(rest)),
 });

@@ -1,27 +1,66 @@
-import type { Call } from '../client.ts';
-import { json, Refusal, type Routes } from '../http.ts';
-import { totalCents } from './cart.ts';
+import { hash, randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { type Purchase, stepOf } from '../checkout-step.ts';
+import type { AskAgent, Call } from '../client.ts';
+import { fields, json, Refusal, type Request, type Routes } from '../http.ts';
+import { keyOf } from '../ledger.ts';
+import { sessionOf, totalCents } from './cart.ts';
 import type { Product } from './catalog.ts';
 
-export interface Order {
-  id: string;
-  cents: number;
+const LOOKS = 20;
+const LOOK_EVERY_MS = 50;
+
+export type Order = { id: string } & ({ state: 'placed'; cents: number } | { state: 'pending' | 'cancelled' });
+
+interface Saga {
+  state: string;
+  steps: { name: string; result?: { cents: number } }[];
 }
 
-export const orders = (call: Call): Routes => ({
-  'POST /orders': async (request) => {
-    const items = await call<Product[]>(request, 'cart', 'GET /cart');
-    if (items.length === 0) throw new Refusal(409, 'Your cart is empty.');
-    const products = items.map(({ id }) => id);
-    await call(request, 'inventory', 'POST /reserve', { products });
-    const charge = await call<Order>(request, 'payments', 'POST /charges', { cents: totalCents(items) }).catch(
-      async (error: unknown) => {
-        await call(request, 'inventory', 'POST /release', { products });
-        throw error;
-      },
-    );
-    // The customer has paid, so a cart that stays full must not fail the order.
-    await call(request, 'cart', 'DELETE /cart').catch(() => {});
-    return json({ id: charge.id.slice(0, 8), cents: charge.cents }, 201);
-  },
-});
+const digest = (text: string) => hash('sha256', text).slice(0, 24);
+
+/** The saga is the order's only record, so this service keeps no state. */
+export function orders(call: Call, askAgent: AskAgent): Routes {
+  async function read(request: Request, id: string): Promise<Order> {
+    const { state, steps } = await askAgent<Saga>(request, `GET /v1/sagas/checkout/${id}`);
+    const receipt = steps.find(({ name }) => name === 'receipt')?.result;
+    if (state === 'completed' && receipt) return { id, state: 'placed', cents: receipt.cents };
+    return { id, state: state === 'compensated' ? 'cancelled' : 'pending' };
+  }
+
+  return {
+    'POST /orders': async (request) => {
+      const items = await call<Product[]>(request, 'cart', 'GET /cart');
+      if (items.length === 0) throw new Refusal(409, 'Your cart is empty.');
+      const customer = digest(sessionOf(request) ?? '');
+      const purchase: Purchase = { customer, products: items.map(({ id }) => id), cents: totalCents(items) };
+      // The customer hears of a bad card, or of a broken payments, before anything has to be undone.
+      await call(request, 'payments', 'POST /authorisations', { cents: purchase.cents });
+
+      const key = digest(JSON.stringify([customer, fields(request).key ?? randomUUID()]));
+      const started = await askAgent(request, 'POST /v1/sagas/checkout', purchase, { 'idempotency-key': key });
+      // The order is under way, so a cart that stays full must not fail it.
+      await call(request, 'cart', 'DELETE /cart').catch(() => {});
+      return json(started, 202);
+    },
+
+    // Most sagas end within this short wait, which spares the customer a page that says "pending".
+    'GET /orders/*': async (request) => {
+      if (!/^\d{1,20}$/.test(request.rest)) throw new Refusal(404, 'There is no such order.');
+      for (let look = 1; ; look++) {
+        const order = await read(request, request.rest);
+        if (order.state !== 'pending' || look === LOOKS) return json(order);
+        await sleep(LOOK_EVERY_MS);
+      }
+    },
+
+    'POST /receipts': (request) => json({ cents: stepOf(request).cents }, 201),
+
+    // A confirmation runs once every step has succeeded. Its key goes with the event, so a repeat publishes nothing.
+    'POST /confirmations': async (request) => {
+      const { sagaId: order, customer, products } = stepOf(request);
+      const headers = { 'idempotency-key': keyOf(request, 'idempotency-key'), 'ballast-ordering-key': customer };
+      return json(await askAgent(request, 'POST /v1/topics/order-placed', { order, customer, products }, headers));
+    },
+  };
+}

@@ -1,4 +1,5 @@
 import { json, type Routes } from '../http.ts';
+import { Ledger } from '../ledger.ts';
 
 export interface Review {
   product: string;
@@ -15,4 +16,14 @@ const REVIEWS: readonly Review[] = [
   { product: 'sail', stars: 3, text: 'Well cut, but bring your own wind.' },
 ];
 
-export const reviews = (): Routes => ({ 'GET /reviews': () => json(REVIEWS) });
+export function reviews(): Routes {
+  const invitations = new Ledger<number>();
+  const books = { invitations: 0 };
+  return {
+    'GET /reviews': () => json(REVIEWS),
+    // An event may come twice, and the customer is still asked for a review once.
+    'POST /events/order-placed': (request) =>
+      json({ invitation: invitations.once(request, () => ++books.invitations) }),
+    'GET /books': () => json(books),
+  };
+}

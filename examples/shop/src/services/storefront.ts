@@ -1,11 +1,19 @@
 import { randomUUID } from 'node:crypto';
 import type { Call } from '../client.ts';
 import { content, messageOf, type Reply, type Request, type Routes, statusOf } from '../http.ts';
-import { frame, home, notice, price } from '../pages/storefront.ts';
+import { orderNotice } from '../pages/order.ts';
+import { frame, home, notice } from '../pages/storefront.ts';
 import { sessionOf } from './cart.ts';
 import type { Product, StockedProduct } from './catalog.ts';
 import type { Order } from './orders.ts';
 import type { Review } from './reviews.ts';
+
+/** After a 303 the browser's history holds a GET, so neither Back nor a reload posts the form again. */
+const seeOther = (location: string): Reply => ({
+  status: 303,
+  headers: { location, 'cache-control': 'no-store' },
+  body: '',
+});
 
 export function storefront(call: Call, controlUrl: string): Routes {
   const page = (main: string, status = 200) => content('text/html', frame(main, controlUrl), status);
@@ -36,12 +44,19 @@ export function storefront(call: Call, controlUrl: string): Routes {
     }),
     'POST /cart': visit('We could not add that', async (request) => {
       await addChosenProduct(request);
-      return { status: 303, headers: { location: '/' }, body: '' };
+      return seeOther('/');
     }),
+    // The `checkout-once` policy reads the form's key, so the second of a double click never gets here.
     'POST /checkout': visit('We could not take your order', async (request) => {
       await addChosenProduct(request);
-      const order = await call<Order>(request, 'orders', 'POST /orders');
-      return page(notice('good', 'Thank you for your order', `Order ${order.id}, ${price(order.cents)}.`));
+      const key = new URLSearchParams(request.body).get('key') || undefined;
+      const { id } = await call<Pick<Order, 'id'>>(request, 'orders', 'POST /orders', { key });
+      return seeOther(`/orders/${id}`);
+    }),
+    'GET /orders/*': visit('We could not look up your order', async (request) => {
+      const order = await call<Order>(request, 'orders', `GET /orders/${encodeURIComponent(request.rest)}`);
+      const reply = page(orderNotice(order));
+      return order.state === 'pending' ? { ...reply, headers: { ...reply.headers, refresh: '2' } } : reply;
     }),
   };
 }
