@@ -1,6 +1,13 @@
 import type { Headers, ReplyHead, RequestHead } from './message.ts';
 
 const VERDICT = 'ballast-outcome';
+/** Node's HTTP/2 throws on a second line of these, though apps and their proxies do send one. */
+const SINGLE_IN_HTTP2 = new Set(
+  `access-control-allow-credentials access-control-max-age access-control-request-method age authorization
+  content-encoding content-language content-location content-md5 content-range content-type date dnt etag expires from
+  if-match if-modified-since if-none-match if-range if-unmodified-since last-modified location max-forwards range
+  referer retry-after tk upgrade-insecure-requests user-agent x-content-type-options`.split(/\s+/),
+);
 
 /** The first value of a header. `name` is in lower case. */
 export function findHeader(headers: Headers, name: string): string | undefined {
@@ -23,14 +30,15 @@ export function headerPairs(headers: Headers): [string, string][] {
   return headers.flatMap((name, i): [string, string][] => (i % 2 === 0 ? [[name, headers[i + 1] as string]] : []));
 }
 
-/** The form that Node's HTTP/2 calls take. Repeats stay separate lines. */
+/** The form that Node's HTTP/2 calls take. Repeats stay separate lines where they can (RFC 9110, section 5.3). */
 export function headerObject(headers: Headers): Record<string, string | string[]> {
   const object: Record<string, string | string[]> = Object.create(null);
   for (let i = 0; i < headers.length; i += 2) {
     const name = (headers[i] as string).toLowerCase();
     const value = headers[i + 1] as string;
     const earlier = object[name];
-    object[name] = earlier === undefined ? value : [earlier, value].flat();
+    if (earlier === undefined) object[name] = value;
+    else object[name] = SINGLE_IN_HTTP2.has(name) ? [earlier, value].join(', ') : [earlier, value].flat();
   }
   return object;
 }

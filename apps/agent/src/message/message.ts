@@ -82,6 +82,10 @@ export interface ReplyListener extends StreamListener {
   onHead(head: ReplyHead): void;
   /** `unseen` is the protocol's own promise that the request was not processed. */
   onBroken(cause: string, unseen: boolean): void;
+  /** Its connection would not take the request, as after a GOAWAY. Nothing was processed, and another connection may. */
+  onTurnedAway(): void;
+  /** The request cannot be put to this app at all, which says nothing of the app's health. */
+  onUnsendable(cause: string): void;
 }
 
 /** Reaches one instance. */

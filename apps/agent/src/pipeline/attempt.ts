@@ -3,8 +3,12 @@ import type { Headers, ReplyHead, ReplyListener, RequestHead, UpstreamCall } fro
 import type { Instance, Pending } from '../upstream/instance.ts';
 import type { Exchange } from './exchange.ts';
 import { statusOfGrpc } from './grpc-status.ts';
+import { problem } from './local-reply.ts';
 import type { Route } from './route.ts';
 import type { Hold, Result } from './stage.ts';
+
+/** A server that renews its connections is not failing, so this many new ones are tried within an attempt. */
+const MAX_REOPENINGS = 3;
 
 /** One try at one instance. Once it is dropped, nothing more of it reaches the exchange. */
 export class Attempt implements ReplyListener, Result, Pending {
@@ -17,7 +21,8 @@ export class Attempt implements ReplyListener, Result, Pending {
   dueAt = Infinity;
   earlier: Pending | undefined;
   later: Pending | undefined;
-  readonly upstream: UpstreamCall;
+  upstream: UpstreamCall;
+  private reopenings = 0;
   private isLive = true;
   private isPending = true;
   private isJudged = false;
@@ -27,7 +32,7 @@ export class Attempt implements ReplyListener, Result, Pending {
     private readonly route: Route,
     readonly instance: Instance,
     private readonly holds: Hold[],
-    request: RequestHead,
+    private readonly request: RequestHead,
     /** The body waits for the far agent's `100 Continue`. */
     private isHeldBack: boolean,
     readonly startedAt: number,
@@ -80,6 +85,27 @@ export class Attempt implements ReplyListener, Result, Pending {
 
   onBroken(cause: string, unseen: boolean): void {
     if (this.isLive) this.exchange.onBroken(this, unseen ? 'connect-failed' : 'reset', cause);
+  }
+
+  onTurnedAway(): void {
+    const { exchange } = this;
+    if (!this.isLive) return;
+    if (!exchange.canRepeat || this.reopenings++ === MAX_REOPENINGS)
+      return this.onBroken('it refused the stream', true);
+    this.isConnected = false;
+    exchange.body?.holdBack();
+    this.upstream = this.instance.connector.open(this.request, this, this.route.timeouts.connectMs);
+    this.upstream.start();
+  }
+
+  onUnsendable(cause: string): void {
+    if (!this.isLive) return;
+    const now = this.route.clock.now();
+    this.fail('bad-request', now);
+    this.exchange.answer(
+      problem('bad-request', `This call cannot be sent to ${this.route.upstream.service}: ${cause}.`),
+      now,
+    );
   }
 
   /** Ends it with no reply, or without the rest of one. */

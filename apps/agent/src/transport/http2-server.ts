@@ -12,7 +12,7 @@ import {
   CONNECTION_WINDOW_BYTES,
   endStream,
   type RawHeadersListener,
-  readStream,
+  RESETS_TOLERATED,
   SESSION_OPTIONS,
 } from './http2-stream.ts';
 import {
@@ -41,9 +41,11 @@ export class Http2Server {
       session.on('close', () => this.sessions.delete(session));
       session.on('connect', () => session.destroyed || session.setLocalWindowSize(CONNECTION_WINDOW_BYTES));
       session.setTimeout(IDLE_CONNECTION_MS, () => session.close());
+      let resets = 0;
+      const onAborted = () => ++resets === RESETS_TOLERATED && session.close();
       session.on('stream', (stream: ServerHttp2Stream, headers: IncomingHttpHeaders, _: number, raw: Headers = []) => {
         this.openStreams++;
-        stream.on('close', () => this.openStreams--);
+        stream.on('close', () => this.openStreams--).on('aborted', onAborted);
         serve(stream, headers, raw, peer, handler);
       });
     });
@@ -102,9 +104,14 @@ class Http2Downstream implements Downstream {
   }
 
   resume(): void {
-    if (!this.isReading && this.listener) readStream(this.stream, () => this.trailers, this.listener);
+    const { stream, listener } = this;
+    if (!this.isReading && listener) {
+      stream.on('data', (chunk: Buffer) => listener.onData(chunk));
+      // Node also ends the readable side of a stream that was reset.
+      stream.on('end', () => (!stream.rstCode || this.trailers) && listener.onEnd(this.trailers));
+    }
     this.isReading = true;
-    this.stream.resume();
+    stream.resume();
   }
 
   inform(status: number, headers: Headers): void {

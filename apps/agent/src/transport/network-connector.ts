@@ -1,6 +1,7 @@
 import type { Destination } from './dial.ts';
 import { Http1Pool } from './http1-client.ts';
-import { Http2Pool } from './http2-client.ts';
+import { Http2Call } from './http2-client.ts';
+import { Http2Pool } from './http2-pool.ts';
 import { SocketCall } from './socket-call.ts';
 import type { Connector, ReplyListener, RequestHead, UpstreamCall } from '../message/message.ts';
 import { UndiciPool } from './undici-client.ts';
@@ -18,7 +19,7 @@ export class NetworkConnector implements Connector {
   }
 
   open(request: RequestHead, listener: ReplyListener, connectTimeoutMs: number): UpstreamCall {
-    if (request.protocol === 'http2') return this.http2.open(request, listener, connectTimeoutMs);
+    if (request.protocol === 'http2') return new Http2Call(this.http2, request, listener, connectTimeoutMs);
     if (request.protocol === 'tcp' && !this.to.isAgent) return new SocketCall(this.to, listener, connectTimeoutMs);
     return (this.suitsUndici(request) ? this.fast : this.http1).open(request, listener, connectTimeoutMs);
   }
