@@ -16,8 +16,7 @@ export type OnDialled = (...result: [error: Error, socket: null] | [error: null,
 export function dial(to: Destination, alpn: 'http/1.1' | 'h2', timeoutMs: number, onDialled: OnDialled): void {
   const tls = to.tls?.();
   if (typeof tls === 'string') return process.nextTick(onDialled, new Error(tls), null);
-  const address = { host: to.host, port: to.port, autoSelectFamily: true };
-  const socket = tls ? connectTls({ ...address, ...tls, ALPNProtocols: [alpn] }) : connect(address);
+  let socket = connect({ host: to.host, port: to.port, autoSelectFamily: true });
   const timer = setTimeout(
     () => socket.destroy(new Error(`no connection within ${timeoutMs} ms`)),
     Math.min(timeoutMs, 2 ** 31 - 1),
@@ -26,12 +25,26 @@ export function dial(to: Destination, alpn: 'http/1.1' | 'h2', timeoutMs: number
     clearTimeout(timer);
     onDialled(error, null);
   };
-  socket.once('error', onError).once(tls ? 'secureConnect' : 'connect', () => {
+  const onReady = () => {
     clearTimeout(timer);
-    socket.off('error', onError).on('error', () => {});
-    onDialled(null, socket.setNoDelay(true).setKeepAlive(true, 30_000));
+    onDialled(null, socket.off('error', onError).on('error', ignore));
+  };
+  socket.once('error', onError).once('connect', () => {
+    socket.setNoDelay(true).setKeepAlive(true, 30_000);
+    if (!tls) return onReady();
+    socket.off('error', onError).on('error', ignore);
+    try {
+      // With a TCP socket of its own beneath it, a TLS connection can be reset.
+      socket = connectTls({ socket, host: to.host, ...tls, ALPNProtocols: [alpn] });
+      socket.once('error', onError).once('secureConnect', onReady);
+    } catch (error) {
+      socket.destroy();
+      onError(error as Error);
+    }
   });
 }
+
+function ignore(): void {}
 
 /**
  * An idle connection is given up before the other side is likely to close it, as a close that crosses with a POST

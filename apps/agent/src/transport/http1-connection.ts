@@ -1,5 +1,4 @@
 import type { Socket } from 'node:net';
-import { TLSSocket } from 'node:tls';
 import type { Http1Downstream } from './http1-downstream.ts';
 import type { Handler, Peer } from '../message/message.ts';
 
@@ -9,8 +8,10 @@ const LONGEST_HEAD_MS = 30_000;
 
 /** Closes with a TCP reset where it can, which no reader takes for a clean end. */
 export function resetSocket(socket: Socket): void {
-  if (socket instanceof TLSSocket || socket.destroyed || socket.writableEnded) socket.destroy();
-  else socket.resetAndDestroy();
+  // Node takes a TLS connection that just closes for one that ended, so the reset goes to the socket beneath it.
+  const tcp = (socket as { _parent?: Socket | null })._parent ?? socket;
+  if (!socket.destroyed && !socket.writableEnded) tcp.resetAndDestroy();
+  socket.destroy();
 }
 
 /** A client's connection: its calls in progress, and how long it has kept the agent waiting. */

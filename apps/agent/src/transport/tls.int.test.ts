@@ -100,6 +100,22 @@ describe.skipIf(consulIsMissing)('with Consul at default deny', () => {
     expect(await statuses()).toEqual(new Set([200]));
   });
 
+  test('a TCP connection that is reset at one end is reset at the other', async () => {
+    const mesh = await TestMesh.start({ type: 'own' });
+    const accepted = [];
+    const app = await mesh.listen(createServer((socket) => socket.once('data', () => accepted.push(socket))));
+    await agent(mesh, 'store', ['--app', app.port]);
+    const { ports } = await agent(mesh, 'orders', ['--upstream', 'store=0']);
+    for (const resetter of [0, 1]) {
+      const client = connectPlain(ports['upstream store'], '127.0.0.1').resume();
+      client.write('\0part');
+      const ends = [client, await until(() => accepted.pop())];
+      const ending = once(ends[1 - resetter], 'end');
+      ends[resetter].resetAndDestroy();
+      await expect(ending).rejects.toMatchObject({ code: 'ECONNRESET' });
+    }
+  });
+
   test('no call fails while the authority rotates', async () => {
     const mesh = await TestMesh.start({ type: 'own' });
     const app = await mesh.app(answer(200));
