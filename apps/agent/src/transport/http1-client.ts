@@ -52,6 +52,17 @@ function outgoingHeaders({ method, authority, headers, body, length, expectsCont
   return all;
 }
 
+/**
+ * An app may refuse an upload and close with the rest unread. Node would then destroy the socket on its next write, with
+ * the app's reply still waiting in it. So writes fail in silence, and the reading side alone says how the call ended.
+ */
+function ignoreWriteErrors(socket: Socket, outgoing: ClientRequest): void {
+  const { _write, _writev } = socket;
+  socket._write = (chunk, encoding, done) => _write.call(socket, chunk, encoding, () => done());
+  socket._writev = (chunks, done) => _writev?.call(socket, chunks, () => done());
+  outgoing.once('close', () => Object.assign(socket, { _write, _writev }));
+}
+
 class Http1Call implements UpstreamCall {
   private outgoing: ClientRequest | undefined;
   private incoming: IncomingMessage | undefined;
@@ -86,6 +97,7 @@ class Http1Call implements UpstreamCall {
     outgoing.on('socket', (socket) => {
       // With `Expect`, Node sends the head as text of no stated encoding, and header values are bytes.
       socket.setDefaultEncoding('latin1');
+      if (body === 'streamed') ignoreWriteErrors(socket, outgoing);
       this.isConnected = true;
       listener.onConnected();
     });

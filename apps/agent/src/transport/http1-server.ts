@@ -8,6 +8,8 @@ import { bareRequest, type Handler, MAX_HEAD_BYTES, type Peer, type RequestHead 
 
 /** A body up to this size often arrives with its head, and then travels in one piece. */
 const SMALL_BODY_BYTES = 64 * 1024;
+/** Java's clients offer these on ordinary requests. */
+const IGNORED_UPGRADE = /^(h2c|tls\/[\d.]+)$/i;
 const ABSOLUTE_TARGET = /^http:\/\/(?:[^/?#@]*@)?([^/?#]*)(.*)$/i;
 
 /** Takes over a connection whose request asks for a WebSocket or a TCP tunnel. */
@@ -101,7 +103,7 @@ export class Http1Server {
     if (!head) return refuseAmbiguous(socket);
     if (rest.length > 0) socket.unshift(rest);
     const { upgrade } = request.headers;
-    if (head.protocol === 'http1' && (head.body !== undefined || upgrade?.toLowerCase() === 'h2c')) {
+    if (head.protocol === 'http1' && (head.body !== undefined || IGNORED_UPGRADE.test(upgrade ?? ''))) {
       // RFC 9110, section 7.8, lets a server ignore the offer. Node has already let go of the connection, so the
       // request is put back without it.
       const headers = withoutHeaders(request.rawHeaders, (name) => name === 'upgrade');

@@ -88,6 +88,11 @@ function discard(client: UndiciClient): void {
   queueMicrotask(() => client.destroy(null, () => {}));
 }
 
+/** undici decodes the reason phrase as UTF-8, and Node writes only text that stands for bytes. */
+function asBytes(text: string): string {
+  return Buffer.byteLength(text) === text.length ? text : Buffer.from(text).toString('latin1');
+}
+
 class UndiciCall implements UpstreamCall, Dispatcher.DispatchHandler {
   private client: UndiciClient | undefined;
   private resumeParser: (() => void) | undefined;
@@ -153,7 +158,7 @@ class UndiciCall implements UpstreamCall, Dispatcher.DispatchHandler {
 
   onHeaders(status: number, raw: Buffer[], resume: () => void, statusText: string): boolean {
     if (!this.isWanted) return true;
-    const head = readReplyHead(status, statusText, raw);
+    const head = readReplyHead(status, asBytes(statusText), raw);
     if (status < 200) {
       this.listener.onInformation(status, head.headers);
       return true;
