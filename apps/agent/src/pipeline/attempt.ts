@@ -19,6 +19,8 @@ export class Attempt implements ReplyListener, Result, Pending {
   isConnected = false;
   /** When it times out; not set until the whole request is on its way. */
   dueAt = Infinity;
+  /** When the last of a streamed request went out. The time that its caller took is not the instance's. */
+  sentAt: number | undefined;
   earlier: Pending | undefined;
   later: Pending | undefined;
   upstream: UpstreamCall;
@@ -142,7 +144,7 @@ export class Attempt implements ReplyListener, Result, Pending {
     if (!this.isPending) return;
     this.isPending = false;
     this.dueAt = Infinity;
-    this.latencyMs = now - this.startedAt;
-    this.instance.removePending(this);
+    this.latencyMs = now - (this.sentAt ?? this.startedAt);
+    this.instance.removePending(this, this.outcome === 'ok');
   }
 }

@@ -60,7 +60,10 @@ export class Attempts {
 
   /** An attempt's time runs from when the whole request is on its way, so a slow upload does not use it up. */
   startClocks(now: number): void {
-    for (const attempt of this.live) if (attempt.status === 0) attempt.dueAt = now + this.route.timeouts.attemptMs;
+    for (const attempt of this.live) {
+      attempt.sentAt = now;
+      if (attempt.status === 0) attempt.dueAt = now + this.route.timeouts.attemptMs;
+    }
   }
 
   onAlarm(now: number): void {

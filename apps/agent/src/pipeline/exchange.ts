@@ -217,7 +217,7 @@ export class Exchange implements CallerListener, Admission {
     if (this.phase === 'abandoned') return this.breakOff('aborted', now);
     if (this.winner) return this.breakOff(this.isCallerSlow ? 'aborted' : 'timeout', now);
     const isCallersOwn = now >= this.call.deadline;
-    this.attempts.failAll(isCallersOwn ? 'deadline-passed' : 'timeout', now);
+    this.attempts.failAll(isCallersOwn || this.body?.isAwaited ? 'deadline-passed' : 'timeout', now);
     const late = `The time in ballast-deadline-ms ran out before ${this.call.service} answered.`;
     this.answer(isCallersOwn ? problem('deadline-passed', late) : this.route.timeouts.reply, now);
   }

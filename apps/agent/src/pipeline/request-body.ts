@@ -10,6 +10,7 @@ export class RequestBody {
   private recordedBytes = 0;
   private trailers: Headers | undefined;
   private sink: Stream | undefined;
+  private isSinkFull = false;
   private gathering: { limitBytes: number; onGathered(body: Buffer | undefined): void } | undefined;
 
   constructor(private readonly source: Downstream) {}
@@ -17,6 +18,11 @@ export class RequestBody {
   /** A body is sent again whole, or not at all. */
   get canReplay(): boolean {
     return this.recorded !== undefined;
+  }
+
+  /** An attempt is ready for more, and the caller has yet to send it. */
+  get isAwaited(): boolean {
+    return this.sink !== undefined && !this.hasEnded && !this.isSinkFull;
   }
 
   /** Reads ahead of the first attempt. `onGathered` gets the whole body, or undefined once it is past the limit. */
@@ -30,10 +36,10 @@ export class RequestBody {
 
   sendTo(sink: Stream): void {
     this.sink = sink;
-    let hasRoom = true;
-    for (const chunk of this.recorded ?? []) hasRoom = sink.write(chunk);
+    this.isSinkFull = false;
+    for (const chunk of this.recorded ?? []) this.isSinkFull = !sink.write(chunk);
     if (this.hasEnded) sink.end(this.trailers);
-    else if (hasRoom) this.source.resume();
+    else if (!this.isSinkFull) this.source.resume();
   }
 
   holdBack(): void {
@@ -54,7 +60,8 @@ export class RequestBody {
       if (this.recordedBytes <= this.gathering.limitBytes) return;
       this.endGathering(undefined);
     }
-    if (!this.sink?.write(chunk)) this.source.pause();
+    this.isSinkFull = !this.sink?.write(chunk);
+    if (this.isSinkFull) this.source.pause();
   }
 
   end(trailers: Headers | undefined): void {
@@ -65,6 +72,7 @@ export class RequestBody {
   }
 
   onDrain(): void {
+    this.isSinkFull = false;
     if (this.sink) this.source.resume();
   }
 

@@ -104,6 +104,22 @@ test.for([
   expect((await caller.status()).circuits).toMatchObject([{ partition: 'broken', state: 'open' }]);
 });
 
+test('a caller that is slow to upload is not held against the service', async () => {
+  const guard = breaker({ consecutiveFailures: 1, slowCall: '1s', slowCallRate: '1%', minimumCalls: 1 });
+  const timeout = { kind: 'timeout', service: 'app', match: { path: '/stalls' }, spec: { total: '1s' } };
+  const { caller } = await meshWith([guard, timeout], answer(200));
+  const [stalling, slow] = ['/stalls', '/slow'].map((path) => {
+    const upload = open(caller.ports.outbound, { host: 'app', method: 'POST', path, headers: { 'content-length': 2 } });
+    upload.request.write('a');
+    return upload;
+  });
+  expect((await stalling.reply).status).toBe(504);
+  expect(await stateOf(caller)).toBe('closed');
+  slow.end('b');
+  expect((await slow.reply).status).toBe(200);
+  expect(await statuses(1, caller)).toEqual([200]);
+});
+
 test('a policy with a match has a breaker of its own', async () => {
   const { caller } = await meshWith([breaker({}, { match: { path: '/reports/*' } })]);
   expect(await statuses(4, caller, { path: '/reports/1' })).toEqual([500, 500, 500, 503]);

@@ -44,6 +44,7 @@ export class Instance {
   ejectedUntil = 0;
   /** Its standing in smooth weighted round-robin. */
   credit = 0;
+  /** The oldest that no later call has overtaken. One that has been is a long poll or an upload, and no sign of a hang. */
   private oldest: Pending | undefined;
   private newest: Pending | undefined;
 
@@ -71,15 +72,16 @@ export class Instance {
     this.pendingCount++;
     attempt.earlier = this.newest;
     if (this.newest) this.newest.later = attempt;
-    else this.oldest = attempt;
+    this.oldest ??= attempt;
     this.newest = attempt;
   }
 
-  removePending(attempt: Pending): void {
-    const { earlier, later } = attempt;
+  removePending(attempt: Pending, isAnswered: boolean): void {
+    const { earlier, later, startedAt } = attempt;
+    const { oldest } = this;
     this.pendingCount--;
     if (earlier) earlier.later = later;
-    else this.oldest = later;
+    if (oldest === attempt || (oldest && isAnswered && startedAt > oldest.startedAt)) this.oldest = later;
     if (later) later.earlier = earlier;
     else this.newest = earlier;
     attempt.earlier = attempt.later = undefined;
