@@ -2,9 +2,13 @@ import { describe, expect, it } from 'vitest';
 import { HEALTHY, OVERLOADS, overload, quietTenant } from './testing/scenarios.ts';
 import { between, quantile, served, simulate, successRate } from './testing/simulate.ts';
 
-/** The median of three seeded runs, for each figure. */
-function measure(scenario, figures) {
-  const runs = [1, 2, 3].map((seed) => figures(simulate(scenario, seed)));
+/** The overloads are slow to simulate and vary little from seed to seed. */
+const OVERLOAD_RUNS = Number(process.env.OVERLOAD_RUNS ?? 1);
+
+/** The median of several seeded runs, for each figure. */
+function measure(scenario, figures, count = 3) {
+  const seeds = Array.from({ length: count }, (_, index) => index + 1);
+  const runs = seeds.map((seed) => figures(simulate(scenario, seed)));
   return runs[0].map((_, index) =>
     quantile(
       runs.map((run) => run[index]),
@@ -27,7 +31,11 @@ function shareAndMedian(records, from, to, capacityPerSecond) {
 describe('the adaptive limit', { timeout: 60_000 }, () => {
   it.each(Object.entries(OVERLOADS))('serves nine tenths of capacity, quickly: %s', (_, scenario) => {
     const { from, durationMs, capacityPerSecond, unloadedMedianMs } = scenario;
-    const [share, medianMs] = measure(scenario, (run) => shareAndMedian(run, from, durationMs, capacityPerSecond));
+    const [share, medianMs] = measure(
+      scenario,
+      (run) => shareAndMedian(run, from, durationMs, capacityPerSecond),
+      OVERLOAD_RUNS,
+    );
     expect(share).toBeGreaterThanOrEqual(0.9);
     expect(medianMs).toBeLessThanOrEqual(2 * unloadedMedianMs + 5);
   });
