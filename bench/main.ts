@@ -6,10 +6,12 @@ import { findTools, MissingTools } from './lab/tools.ts';
 import type { Scenario, Table } from './scenario.ts';
 import { faults } from './scenarios/faults.ts';
 import { mesh } from './scenarios/mesh.ts';
+import { messages } from './scenarios/messages.ts';
 import { overload, untuned } from './scenarios/overload.ts';
 import { proxy } from './scenarios/proxy.ts';
+import { sagas } from './scenarios/sagas.ts';
 
-const SCENARIOS: Record<string, Scenario> = { proxy, mesh, faults, overload, untuned };
+const SCENARIOS: Record<string, Scenario> = { proxy, mesh, faults, overload, untuned, sagas, messages };
 const USAGE = `Usage: npm run bench -- [${Object.keys(SCENARIOS).join('|')}]... [--quick] [--json] [--no-build] [--no-install]`;
 const EXIT_USAGE = 2;
 const EXIT_MISSING_TOOLS = 3;

@@ -7,12 +7,13 @@ if (!process.argv.includes('--no-build')) {
   build();
 }
 const esbuild = await import('esbuild');
-const outfile = join(ROOT, 'bench/dist/main.mjs');
 await esbuild.build({
-  entryPoints: [join(ROOT, 'bench/main.ts')],
-  outfile,
+  entryPoints: { main: join(ROOT, 'bench/main.ts'), 'dbos-app': join(ROOT, 'bench/peers/dbos-app.ts') },
+  outdir: join(ROOT, 'bench/dist'),
+  outExtension: { '.js': '.mjs' },
+  external: ['@dbos-inc/dbos-sdk', 'nats', 'pg'],
   bundle: true,
   platform: 'node',
   format: 'esm',
 });
-await import(outfile);
+await import(join(ROOT, 'bench/dist/main.mjs'));

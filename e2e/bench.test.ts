@@ -14,12 +14,14 @@ test('the benchmarks still run', { timeout: 400_000 }, async ({ skip }) => {
     return skip();
   });
 
-  const { proxy, mesh, faults, overload, untuned } = JSON.parse(stdout);
+  const { proxy, mesh, faults, overload, untuned, sagas, messages } = JSON.parse(stdout);
   const names = ({ rows }) => rows.map((row) => row.Proxy);
   expect(names(proxy)).toEqual(['Ballast', 'Traefik', 'Traefik, fast proxy', 'HAProxy', 'No proxy']);
   expect(names(mesh)).toEqual(['Two Ballast agents', 'Two Traefiks', 'No proxy']);
   expect(names(faults)).toEqual(['Ballast', 'HAProxy', 'Traefik, two choices', 'Traefik, least time']);
   expect([overload.rows.length, untuned.rows.length]).toEqual([5, 8]);
+  expect(sagas.rows.map((row) => row['Sagas/s'] > 0)).toEqual([true, true]);
+  expect(messages.rows.map((row) => row['Messages/s'] > 0)).toEqual([true, true]);
   for (const { Proxy: _, Service: __, ...figures } of [proxy, mesh, faults, overload, untuned].flatMap(
     ({ rows }) => rows,
   )) {

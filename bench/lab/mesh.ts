@@ -1,8 +1,10 @@
 import { execFile } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
+import pg from 'pg';
 import { get } from '../load/get.ts';
 import { type Lab, START_LIMIT_MS } from './lab.ts';
 import type { Cores } from './machine.ts';
@@ -14,10 +16,17 @@ export interface Agent {
   pid: number;
   outbound: number;
   inbound: number;
+  admin: number;
 }
 
 /** `ballast up` and its commands, with default settings. What is started or registered ends with the lab's scope. */
 export interface Mesh {
+  /** Of its private PostgreSQL. */
+  databaseUrl: string;
+  /** Counts rows there. `from` is a table with its condition. */
+  count(from: string): Promise<number>;
+  /** Calls one of the API's commands, such as `messages.pause`. */
+  mutate(procedure: string, input: object): Promise<void>;
   apply(policies: object[]): Promise<void>;
   agent(service: string, options?: { appPort?: number; core?: keyof Cores }): Promise<Agent>;
   /** Lists instances in Consul with no agent, and no check that could fail. */
@@ -28,25 +37,21 @@ export interface Mesh {
 export async function startMesh(lab: Lab): Promise<Mesh> {
   const port = await lab.port();
   const env = { BALLAST_URL: `http://127.0.0.1:${port}`, BALLAST_TOKEN: randomUUID() + randomUUID() };
+  const dataDir = lab.path('up');
   const up = lab.start(
     'ballast-up',
     'load',
-    [
-      process.execPath,
-      BALLAST,
-      'up',
-      '--json',
-      '--registry',
-      'consul',
-      '--port',
-      `${port}`,
-      '--data-dir',
-      lab.path('up'),
-    ],
+    [process.execPath, BALLAST, 'up', '--json', '--registry', 'consul', '--port', `${port}`, '--data-dir', dataDir],
     { BALLAST_ADMIN_TOKEN: env.BALLAST_TOKEN, BALLAST_CACHE_DIR: process.env.BALLAST_CACHE_DIR ?? '' },
   );
   const consulAddress = () => /"address": ?"(.+?)"/.exec(readFileSync(up.logFile, 'utf8'))?.[1];
   await up.waitUntil(async () => consulAddress() !== undefined, START_LIMIT_MS);
+
+  const stored = (file: string) => readFileSync(join(dataDir, 'postgres', file), 'utf8');
+  const { port: databasePort } = JSON.parse(stored('ports.json')) as { port: number };
+  const databaseUrl = `postgresql://ballast:${stored('data/ballast-password')}@127.0.0.1:${databasePort}/postgres`;
+  const pool = new pg.Pool({ connectionString: databaseUrl, max: 1 });
+  lab.onEnd(() => pool.end());
 
   async function command(...args: string[]): Promise<string> {
     const options = { env: { ...process.env, ...env } };
@@ -62,6 +67,18 @@ export async function startMesh(lab: Lab): Promise<Mesh> {
 
   return {
     consul,
+    databaseUrl,
+    count: async (from) => Number((await pool.query<{ count: string }>(`SELECT count(*) FROM ${from}`)).rows[0]?.count),
+
+    async mutate(procedure, input) {
+      const headers = { authorization: `Bearer ${env.BALLAST_TOKEN}`, 'content-type': 'application/json' };
+      const reply = await fetch(`${env.BALLAST_URL}/trpc/${procedure}`, {
+        method: 'POST',
+        headers,
+        body: JSON.stringify(input),
+      });
+      if (!reply.ok) throw new Error(`${procedure} got ${reply.status}: ${await reply.text()}`);
+    },
 
     async apply(policies) {
       const documents = policies.map((policy) => JSON.stringify(policy)).join('\n---\n');
@@ -84,7 +101,7 @@ export async function startMesh(lab: Lab): Promise<Mesh> {
         async () => (await get(admin, `127.0.0.1:${admin}`, '/ready')).status === 200,
         START_LIMIT_MS,
       );
-      return { pid: agent.pid, outbound, inbound };
+      return { pid: agent.pid, outbound, inbound, admin };
     },
 
     async registerPlain(Name, ports) {

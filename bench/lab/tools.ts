@@ -4,11 +4,11 @@ import { join } from 'node:path';
 import { condaCached, condaInstall, findOnPath } from '../../apps/cli/src/local/conda.ts';
 import { findConsul } from '../../apps/cli/src/local/consul.ts';
 
-const DEBIAN_TOOLS = ['haproxy', 'nginx', 'wrk'];
+const DEBIAN_TOOLS = ['haproxy', 'nats-server', 'nginx', 'wrk'];
 
 export class MissingTools extends Error {}
 
-export type Tools = Record<'traefik' | 'haproxy' | 'nginx' | 'wrk' | 'versions', string>;
+export type Tools = Record<'traefik' | 'haproxy' | 'nats' | 'nginx' | 'wrk' | 'versions', string>;
 
 /** An ordinary user's PATH has no sbin. */
 const findDebian = (name: string) => findOnPath(name) ?? [`/usr/sbin/${name}`].find((file) => existsSync(file));
@@ -35,7 +35,7 @@ export async function findTools(install: boolean): Promise<Tools> {
   if (install) installDebian(DEBIAN_TOOLS.filter((name) => !findDebian(name)));
   const debian = (name: string) =>
     required(findDebian(name), `${name}: sudo apt-get install ${DEBIAN_TOOLS.join(' ')}`);
-  const [haproxy, nginx, wrk] = [debian('haproxy'), debian('nginx'), debian('wrk')];
+  const [haproxy, nats, nginx, wrk] = [debian('haproxy'), debian('nats-server'), debian('nginx'), debian('wrk')];
 
   const conda = (name: string) => `${name}: put it on PATH, or install micromamba and run npm run bench.`;
   const onInstall = () => console.error('Installing a peer from conda-forge, once');
@@ -46,6 +46,6 @@ export async function findTools(install: boolean): Promise<Tools> {
     found = bin && join(bin, 'traefik');
   }
   const traefik = required(found, conda('traefik'));
-  const versions = `Traefik ${versionOf(traefik, 'version')}; HAProxy ${versionOf(haproxy, '-v')}`;
-  return { traefik, haproxy, nginx, wrk, versions };
+  const versions = `Traefik ${versionOf(traefik, 'version')}; HAProxy ${versionOf(haproxy, '-v')}; NATS ${versionOf(nats, '-v')}`;
+  return { traefik, haproxy, nats, nginx, wrk, versions };
 }

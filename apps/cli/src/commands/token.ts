@@ -7,6 +7,8 @@ import { plain, print, table } from '../output.ts';
 interface Creating {
   agent?: string;
   role?: 'viewer' | 'operator' | 'admin';
+  topic?: string[];
+  saga?: string[];
   label?: string;
   reason?: string;
 }
@@ -25,19 +27,27 @@ export function addToken(program: Command): void {
     .addOption(
       new Option('--role <role>', 'for the API and this command line').choices(['viewer', 'operator', 'admin']),
     )
+    .addOption(
+      new Option('--topic <name...>', 'limit the agent to these topics, and to the sagas named').conflicts('role'),
+    )
+    .addOption(
+      new Option('--saga <name...>', 'limit the agent to these sagas, and to the topics named').conflicts('role'),
+    )
     .option('--label <text>', 'its name in lists and in the audit log')
     .addOption(reasonOption())
     .addHelpText(
       'after',
       examples(
         'export BALLAST_TOKEN=$(ballast token create --agent orders)',
+        'ballast token create --agent orders --topic order-placed --saga checkout',
         'ballast token create --role operator --label deploys',
       ),
     )
-    .action(async (options: Creating, command: Command) => {
+    .action(async ({ topic, saga, ...options }: Creating, command: Command) => {
       if (!options.agent && !options.role)
         throw new UsageError('Give --agent SERVICE, or --role viewer, operator or admin.');
-      const created = await callServer((api) => api.tokens.create.mutate(options));
+      const [topics, sagas] = [topic, saga].map((names) => names?.flatMap((list) => list.split(',')));
+      const created = await callServer((api) => api.tokens.create.mutate({ ...options, topics, sagas }));
       print(command, created, created.token);
     });
 
@@ -48,9 +58,19 @@ export function addToken(program: Command): void {
     .action(async (_: unknown, command: Command) => {
       const tokens = await callServer((api) => api.tokens.list.query());
       const day = (at?: number) => (at ? new Date(at).toISOString().slice(0, 10) : '');
-      const rows = tokens.map(({ id, role, agent, label = '', createdAt, createdBy, revokedAt }) => {
-        return [id, role ?? `agent of ${agent}`, label, day(createdAt), createdBy, day(revokedAt)];
-      });
+      const rows = tokens.map(
+        ({ id, role, agent, label = '', createdAt, createdBy, revokedAt, topics = [], sagas = [] }) => {
+          const only = [...topics, ...sagas].join(', ');
+          return [
+            id,
+            role ?? `agent of ${agent}${only && ` (only ${only})`}`,
+            label,
+            day(createdAt),
+            createdBy,
+            day(revokedAt),
+          ];
+        },
+      );
       const none = 'There are no tokens. Make one with `ballast token create`.';
       print(
         command,

@@ -1,0 +1,77 @@
+import { randomUUID } from 'node:crypto';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { createTRPCClient, httpLink } from '@trpc/client';
+import { onTestFinished } from 'vitest';
+import { startPostgres } from '../../apps/cli/src/local/postgres.ts';
+import { unusedPort } from '../../apps/cli/src/local/stable-ports.ts';
+import { scratchFolder } from '../../apps/cli/src/local/testing/scratch-folder.ts';
+import { query } from '../../apps/cli/src/local/testing/test-postgres.ts';
+import type { AppRouter } from '../../apps/console/src/server/router.ts';
+import { startAgent } from '../harness/agent.ts';
+import { spawnBallast } from '../harness/ballast.ts';
+import { waitFor } from '../harness/wait-for.ts';
+
+const SETTINGS = { BALLAST_SECRET: 's'.repeat(40), BALLAST_ADMIN_TOKEN: 't'.repeat(40) };
+
+async function startServer(databaseUrl: string) {
+  const port = await unusedPort();
+  const url = `http://127.0.0.1:${port}`;
+  async function launch() {
+    const args = ['server', '--port', String(port), '--registry', 'embedded'];
+    const started = spawnBallast(args, { env: { ...SETTINGS, DATABASE_URL: databaseUrl } });
+    await started.until('it was serving', () => started.output.stdout.includes('is serving'), 120_000);
+    return started;
+  }
+  const headers = { authorization: `Bearer ${SETTINGS.BALLAST_ADMIN_TOKEN}` };
+  const server = {
+    url,
+    api: createTRPCClient<AppRouter>({ links: [httpLink({ url: `${url}/trpc`, headers })] }),
+    process: await launch(),
+    async restart(signal: NodeJS.Signals) {
+      await server.process.stop(signal);
+      server.process = await launch();
+    },
+  };
+  onTestFinished(async () => void (await server.process.stop('SIGKILL')));
+  return server;
+}
+
+/** A real PostgreSQL, with fsync on, and two built servers. Everything ends with the test. */
+export async function startCluster() {
+  const folder = scratchFolder();
+  const dataDir = join(folder.path, 'postgres');
+  let postgres = await startPostgres({ dataDir });
+  onTestFinished(async () => {
+    await postgres.stop();
+    folder.remove();
+  });
+  const servers = [await startServer(postgres.url), await startServer(postgres.url)];
+
+  return {
+    servers,
+
+    async startAgent(server: (typeof servers)[number], service: string, app?: { address: string }) {
+      const { token } = await server.api.tokens.create.mutate({ agent: service });
+      const env = { BALLAST_URL: server.url, BALLAST_TOKEN: token };
+      const agent = await startAgent({ service, app, env, dataDir: join(folder.path, randomUUID()) });
+      onTestFinished(async () => void (await agent.stop('SIGKILL')));
+      return agent;
+    },
+
+    /** Kills PostgreSQL and all of its processes, and starts it again on what they left. */
+    async crashDatabase() {
+      const [postmaster] = readFileSync(join(dataDir, 'data/postmaster.pid'), 'utf8').split('\n');
+      const rows = await query(postgres.url, 'SELECT pid FROM pg_stat_activity WHERE pid <> pg_backend_pid()');
+      for (const pid of [Number(postmaster), ...rows.map((row) => row.pid)]) {
+        try {
+          process.kill(pid, 'SIGKILL');
+        } catch {
+          // It saw the postmaster die, and went by itself.
+        }
+      }
+      await postgres.exited;
+      postgres = await waitFor('PostgreSQL to start again', () => startPostgres({ dataDir }));
+    },
+  };
+}
