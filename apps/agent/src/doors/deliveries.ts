@@ -66,6 +66,9 @@ export class Deliveries {
     takeMeshHeaders(call, 'agent');
     request.headers.push(...headerPairs(headers).flatMap((pair) => (SERVER_HEADER.test(pair[0]) ? pair : [])));
     call.tenant = tenant;
+    const { tenantHeader } = this.dispatcher;
+    if (tenant !== undefined && findHeader(headers, tenantHeader) === undefined)
+      request.headers.push(tenantHeader, tenant);
     call.keyMark = undefined;
     call.holdsBody = false;
     call.deadline = call.startedAt + timeoutMs;

@@ -8,7 +8,7 @@ import { RouteTable } from '../pipeline/route-table.ts';
 import { Snapshot } from '../pipeline/snapshot.ts';
 import { applyResets } from '../stages/breaker/overrides.ts';
 import { isRepeat, NOT_ENFORCED } from '../stages/idempotency/key-mark.ts';
-import { TenantReader } from '../tenants/tenant-reader.ts';
+import { TenantReader, USUAL_HEADER } from '../tenants/tenant-reader.ts';
 import type { Upstream } from '../upstream/upstream.ts';
 
 /** Starts each call's exchange under the snapshot in force. A call keeps the route that it began with. */
@@ -23,6 +23,11 @@ export class Dispatcher {
 
   get snapshot(): Snapshot {
     return this.table.snapshot;
+  }
+
+  /** Where apps state a tenant, and are told of one. */
+  get tenantHeader(): string {
+    return this.tenantReader?.header ?? USUAL_HEADER;
   }
 
   swap(snapshot: Snapshot): void {

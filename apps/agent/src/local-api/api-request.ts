@@ -42,10 +42,10 @@ export class ApiRequest {
     return this.incoming.headers[name]?.toString();
   }
 
-  get tenant(): string | undefined {
-    const tenant = this.header('x-tenant-id') || undefined;
+  tenantIn(header: string): string | undefined {
+    const tenant = this.header(header) || undefined;
     if (tenant === undefined || isTenantId(tenant)) return tenant;
-    throw badRequest('x-tenant-id must be up to 128 letters, digits and _ . @ : | + = -');
+    throw badRequest(`${header} must have one value, of up to 128 letters, digits and _ . @ : | + = -`);
   }
 
   get idempotencyKey(): string | undefined {

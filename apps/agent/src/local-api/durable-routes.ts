@@ -7,15 +7,16 @@ import { KEY_ADVICE, readKey } from '@ballast/shared/protocol/idempotency-key';
 import { LEASE_WORKER } from '@ballast/shared/protocol/ids';
 import type { InputOf, Operation, OutputOf } from '@ballast/shared/protocol/work';
 import { parseDuration } from '@ballast/shared/time/duration';
+import type { Dispatcher } from '../doors/dispatcher.ts';
 import { findHeader, headerObject } from '../message/headers.ts';
-import type { Runtime } from '../pipeline/route.ts';
 import { type ApiRequest, badRequest, Refused } from './api-request.ts';
 import { type Answer, json, type Routes } from './local-api.ts';
 
 const MAX_IDS = 10_000;
 
 /** The part of the local API that needs the server. */
-export function durableRoutes({ server, clock }: Runtime): Routes {
+export function durableRoutes(dispatcher: Dispatcher): Routes {
+  const { server, clock } = dispatcher.runtime;
   async function ask<Op extends Operation>(operation: Op, input: InputOf<Op>): Promise<OutputOf<Op>> {
     const asked = await server.ask(operation, input);
     if (asked.refusal) throw new Refused(asked.refusal);
@@ -23,7 +24,19 @@ export function durableRoutes({ server, clock }: Runtime): Routes {
   }
   const ids = new IdSource((lastMs) => ask(LEASE_WORKER, { lastMs }), clock);
   const { publish, startSaga, sagaState, signal, cancelSaga, amendSaga, operationState } = DURABLE_OPERATIONS;
-  const operationOf = (request: ApiRequest) => ask(operationState, { id: request.param('ID'), tenant: request.tenant });
+  const tenantOf = (request: ApiRequest) => request.tenantIn(dispatcher.tenantHeader);
+  const originOf = (request: ApiRequest) => ({
+    tenant: tenantOf(request),
+    idempotencyKey: request.idempotencyKey,
+    context: traced(request.context),
+  });
+  const sagaOf = (request: ApiRequest) => ({
+    saga: request.param('NAME'),
+    id: request.param('ID'),
+    tenant: tenantOf(request),
+  });
+  const operationOf = (request: ApiRequest) =>
+    ask(operationState, { id: request.param('ID'), tenant: tenantOf(request) });
 
   return {
     'GET /v1/ids': async (request) => json(200, { ids: (await ids.take(countOf(request))).map(String) }),
@@ -59,7 +72,7 @@ export function durableRoutes({ server, clock }: Runtime): Routes {
       if (key === undefined) throw badRequest(KEY_ADVICE);
       return json(
         200,
-        await ask(KEY_OPERATIONS.read, { service: request.param('SERVICE'), tenant: request.tenant, key }),
+        await ask(KEY_OPERATIONS.read, { service: request.param('SERVICE'), tenant: tenantOf(request), key }),
       );
     },
   };
@@ -80,16 +93,12 @@ function delayOf(request: ApiRequest): number | undefined {
 }
 
 /** Work that comes with no trace starts one, as a call does. */
-function originOf({ tenant, idempotencyKey, context }: ApiRequest) {
+function traced(context: string[]): string[] {
   if (findHeader(context, 'traceparent') === undefined) {
     const hex = randomBytes(24).toString('hex');
     context.push('traceparent', `00-${hex.slice(16)}-${hex.slice(0, 16)}-01`);
   }
-  return { tenant, idempotencyKey, context };
-}
-
-function sagaOf(request: ApiRequest) {
-  return { saga: request.param('NAME'), id: request.param('ID'), tenant: request.tenant };
+  return context;
 }
 
 function accepted({ id, isReplay }: Accepted, headers: string[] = []): Answer {

@@ -41,7 +41,11 @@ export function metricsRoutes(agent: Agent): Routes {
 }
 
 export function adminRoutes(agent: Agent): Routes {
-  return { ...metricsRoutes(agent), ...durableRoutes(agent.runtime), 'GET /status': () => json(200, statusOf(agent)) };
+  return {
+    ...metricsRoutes(agent),
+    ...durableRoutes(agent.dispatcher),
+    'GET /status': () => json(200, statusOf(agent)),
+  };
 }
 
 function statusOf(agent: Agent) {

@@ -7,7 +7,7 @@ import type { Call } from '../pipeline/call.ts';
 import { LocalReply, problem } from '../pipeline/local-reply.ts';
 import { type TokenVerdict, TokenVerifier } from './token-verifier.ts';
 
-const USUAL_HEADER = 'x-tenant-id';
+export const USUAL_HEADER = 'x-tenant-id';
 /** A JWT's first part is a JSON object in base64. Any other credential is the app's own business. */
 const BEARER_JWT = /^bearer +(?=ey)/i;
 
@@ -21,7 +21,7 @@ const BEARER_JWT = /^bearer +(?=ey)/i;
  */
 export class TenantReader {
   private readonly source: KeySource;
-  private readonly header: string;
+  readonly header: string;
   private readonly verifier: TokenVerifier | undefined;
   private readonly malformed: LocalReply;
 

@@ -9,8 +9,8 @@ import type {
   StoredReply,
 } from '@ballast/shared/protocol/idempotency';
 import { Vault } from '../../auth/vault.ts';
-import { Batcher } from '../../db/batcher.ts';
 import type { Database } from '../../db/database.ts';
+import { Batcher } from '../../delivery/batcher.ts';
 import { DELETE_EXPIRED, END, FENCE, INSERT, PRUNE, RENEW, RUN_AGAIN, SELECT } from './statements.ts';
 
 const PRUNED_AT_ONCE = 5000;
@@ -68,7 +68,7 @@ export class KeyStore {
     const { status, reply } = ending.type === 'answered' ? ending : {};
     const sealed = reply && this.sealReply(id, reply);
     await this.#claiming.get(held.run);
-    await this.#endings.add({ id, run: held.run, type: ending.type, status, reply: sealed }, sealed?.length);
+    await this.#endings.add({ id, run: held.run, type: ending.type, status, reply: sealed }, sealed?.length ?? 0);
   }
 
   async renew(service: string, keys: HeldKey[]): Promise<void> {
@@ -99,8 +99,8 @@ export class KeyStore {
 
   async #claim(wanted: Wanted): Promise<ClaimAnswer> {
     for (let round = 0; round < MAX_ROUNDS; round++) {
-      if (!wanted.onlyAsks && (await this.#inserts.add(wanted))) return { type: 'granted' };
-      const row = await this.#reads.add(wanted.id);
+      if (!wanted.onlyAsks && (await this.#inserts.add(wanted, 0))) return { type: 'granted' };
+      const row = await this.#reads.add(wanted.id, 0);
       if (row && !row.isExpired) {
         const answer = await this.#meet(wanted, row);
         if (answer) return answer;
