@@ -5,13 +5,14 @@ import { startMesh } from './lab/mesh.ts';
 import { findTools, MissingTools } from './lab/tools.ts';
 import type { Scenario, Table } from './scenario.ts';
 import { faults } from './scenarios/faults.ts';
+import { keyed } from './scenarios/keyed.ts';
 import { mesh } from './scenarios/mesh.ts';
 import { messages } from './scenarios/messages.ts';
 import { overload, untuned } from './scenarios/overload.ts';
 import { proxy } from './scenarios/proxy.ts';
 import { sagas } from './scenarios/sagas.ts';
 
-const SCENARIOS: Record<string, Scenario> = { proxy, mesh, faults, overload, untuned, sagas, messages };
+const SCENARIOS: Record<string, Scenario> = { proxy, mesh, faults, keyed, overload, untuned, sagas, messages };
 const USAGE = `Usage: npm run bench -- [${Object.keys(SCENARIOS).join('|')}]... [--quick] [--json] [--no-build] [--no-install]`;
 const EXIT_USAGE = 2;
 const EXIT_MISSING_TOOLS = 3;

@@ -14,7 +14,7 @@ test('the benchmarks still run', { timeout: 400_000 }, async ({ skip }) => {
     return skip();
   });
 
-  const { proxy, mesh, faults, overload, untuned, sagas, messages } = JSON.parse(stdout);
+  const { proxy, mesh, faults, keyed, overload, untuned, sagas, messages } = JSON.parse(stdout);
   const names = ({ rows }) => rows.map((row) => row.Proxy);
   expect(names(proxy)).toEqual(['Ballast', 'Traefik', 'Traefik, fast proxy', 'HAProxy', 'No proxy']);
   expect(names(mesh)).toEqual(['Two Ballast agents', 'Two Traefiks', 'No proxy']);
@@ -22,6 +22,7 @@ test('the benchmarks still run', { timeout: 400_000 }, async ({ skip }) => {
   expect([overload.rows.length, untuned.rows.length]).toEqual([5, 8]);
   expect(sagas.rows.map((row) => row['Sagas/s'] > 0)).toEqual([true, true]);
   expect(messages.rows.map((row) => row['Messages/s'] > 0)).toEqual([true, true]);
+  expect(keyed.rows.map((row) => row.Call)).toEqual(['No policy', 'A new key', 'A repeat']);
   for (const { Proxy: _, Service: __, ...figures } of [proxy, mesh, faults, overload, untuned].flatMap(
     ({ rows }) => rows,
   )) {

@@ -13,12 +13,15 @@ function done(summary)
     e.connect + e.read + e.write + e.status))
 end`;
 
-/** Calls per second at saturation. Throws if a call fails, or if the replies are shorter than `bodyBytes`. */
-export async function saturate(lab: Lab, port: number, host: string, forMs: number, bodyBytes: number) {
+/**
+ * Calls per second at saturation. Throws if a call fails, or if the replies are shorter than `bodyBytes`. A Lua `script`
+ * may make the requests.
+ */
+export async function saturate(lab: Lab, port: number, host: string, forMs: number, bodyBytes: number, script = '') {
   const args = [
     ['--threads', '1', '--connections', `${CONNECTIONS}`, '--duration', `${Math.ceil(forMs / 1000)}s`],
     Object.entries({ Host: host, ...HEADERS }).flatMap(([name, value]) => ['--header', `${name}: ${value}`]),
-    ['--script', lab.file('summary.lua', SUMMARY), `http://127.0.0.1:${port}/`],
+    ['--script', lab.file('summary.lua', script + SUMMARY), `http://127.0.0.1:${port}/`],
   ].flat();
   const { stdout } = await promisify(execFile)(lab.tools.wrk, args);
   const [calls = 0, microseconds = 1, bytes = 0, errors] =
