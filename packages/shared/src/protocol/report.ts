@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { BUCKET_COUNT } from '../algorithms/histogram.ts';
+import { BUCKET_COUNT, type Histogram } from '../algorithms/histogram.ts';
 import { instanceId } from './endpoint.ts';
 import { limiterName } from './limits.ts';
 import { OUTCOME_NAMES } from './outcome.ts';
@@ -17,8 +17,20 @@ export const REPORT_LIMITS = {
 export const OVERFLOW = '(other)';
 
 const label = z.string().max(256);
-const count = z.int().min(0).max(1e9);
-const bucket = z.string().refine((key) => /^\d{1,3}$/.test(key) && Number(key) < BUCKET_COUNT);
+const MAX_COUNT = 1e9;
+const count = z.int().min(0).max(MAX_COUNT);
+const BUCKET_KEYS: ReadonlySet<string> = new Set(Array.from({ length: BUCKET_COUNT }, (_, bucket) => String(bucket)));
+
+/** Buckets are most of every report, so they get one plain loop: `z.record` runs two schemas for each, and copies. */
+const histogram = z.custom<Histogram>((value) => {
+  if (typeof value !== 'object' || value === null || Array.isArray(value)) return false;
+  for (const key of Object.keys(value)) {
+    const calls: unknown = Reflect.get(value, key);
+    if (!BUCKET_KEYS.has(key) || typeof calls !== 'number') return false;
+    if (!Number.isInteger(calls) || calls < 0 || calls > MAX_COUNT) return false;
+  }
+  return true;
+}, 'must be counts by bucket number');
 
 /**
  * Calls that ended since the last report. A call counts once on the `calling` side, whatever its attempts; those
@@ -33,7 +45,7 @@ const series = z.object({
   route: label,
   outcomes: z.partialRecord(z.enum(OUTCOME_NAMES), count),
   /** The time until the reply began. */
-  latency: z.record(bucket, count),
+  latency: histogram,
   /** Attempts beyond the first, hedges included. */
   retries: count,
   /** How many of the calls had a tenant; absent for none. An app that is called with tenants and calls without loses them. */
@@ -69,7 +81,7 @@ const limiter = z.object({
   refused: count,
   wouldRefuse: count,
   /** A histogram of the time in the queue, of the served calls that had to wait. */
-  wait: z.record(bucket, count),
+  wait: histogram,
   /** For each key: calls at once, or for a rate calls a second. Absent while an adaptive limit has seen no overload. */
   limit: z.number().optional(),
   inFlight: count,
