@@ -10,7 +10,7 @@ function addRow(id) {
   const buttons = Object.entries(FAULTS).map(([fault, textContent]) =>
     make('button', { textContent, value: fault, onclick: () => ask(`services/${id}`, { fault }) }),
   );
-  row.append(make('span', { textContent: id }), ...buttons);
+  row.append(make('span', { textContent: id }), ...buttons, make('small', { title: 'Its name in the console' }));
   return find('#instances').appendChild(row);
 }
 
@@ -21,8 +21,9 @@ function showResults(strip, statuses) {
 }
 
 function show({ storefrontUrl, instances, traffic }) {
-  for (const { id, fault } of instances) {
+  for (const { id, fault, meshId = '' } of instances) {
     const row = find(`#${id}`) ?? addRow(id);
+    row.querySelector('small').textContent = meshId;
     for (const button of row.querySelectorAll('button')) button.ariaPressed = String(button.value === fault);
   }
   find('#traffic').checked = traffic.on;

@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { send } from './client.ts';
 import { fields, json, listener, Refusal, type Routes, splitAddress } from './http.ts';
 
 const SLOW_MS = 3000;
@@ -14,13 +15,25 @@ export function parseFault(value: unknown): Fault {
   return fault;
 }
 
+/** What the console calls this instance. Its agent knows, once it has started. */
+async function askMeshId(agentAddress: string): Promise<string | undefined> {
+  const reply = await send(agentAddress, 'GET /status').catch(() => undefined);
+  return reply?.status === 200 ? (JSON.parse(reply.body) as { instance?: string }).instance || undefined : undefined;
+}
+
 /**
  * Serves the routes, and takes orders to break on a second port. The health check passes through `errors` and `slow`,
  * as real ones often do, which leaves those to the mesh. `down` closes the port. `deliveries` fails only saga steps and
  * messages. The books can be read on the second port, whatever is broken.
  */
-export async function runInstance(routes: Routes, address: string, faultAddress: string): Promise<void> {
+export async function runInstance(
+  routes: Routes,
+  address: string,
+  faultAddress: string,
+  agentAddress: string,
+): Promise<void> {
   let fault: Fault = 'none';
+  let meshId: string | undefined;
 
   const breakable: Routes = { 'GET /health': () => json({ ok: true }) };
   for (const [route, handler] of Object.entries(routes)) {
@@ -37,7 +50,10 @@ export async function runInstance(routes: Routes, address: string, faultAddress:
 
   const controls: Routes = {
     'GET /books': routes['GET /books'] ?? (() => json({})),
-    'GET /fault': () => json({ fault }),
+    'GET /fault': async () => {
+      meshId ??= await askMeshId(agentAddress);
+      return json({ fault, meshId });
+    },
     'PUT /fault': async (request) => {
       const before = fault;
       fault = parseFault(fields(request).fault);

@@ -40,7 +40,7 @@ const [command = '', folder, ...ballast] = process.argv.slice(2);
 const service = SERVICES[command];
 
 if (service) {
-  await runInstance(service(callsThrough(SHOP_OUTBOUND)), SHOP_LISTEN, SHOP_FAULT_LISTEN);
+  await runInstance(service(callsThrough(SHOP_OUTBOUND)), SHOP_LISTEN, SHOP_FAULT_LISTEN, SHOP_AGENT_ADMIN);
 } else if (command === 'control') {
   const addresses = JSON.parse(SHOP_FAULT_ADDRESSES) as Record<string, string>;
   const controlled = instances.map((each) => ({ ...each, faultAddress: addresses[each.id] ?? `${each.id}:8081` }));

@@ -15,9 +15,10 @@ function file(type: string, name: string) {
   return () => reply;
 }
 
-async function faultOf({ faultAddress }: Controlled): Promise<Fault | 'unreachable'> {
+async function stateOf({ id, service, faultAddress }: Controlled) {
   const reply = await send(faultAddress, 'GET /fault').catch(() => undefined);
-  return reply ? (JSON.parse(reply.body) as { fault: Fault }).fault : 'unreachable';
+  const told = reply && (JSON.parse(reply.body) as { fault: Fault; meshId?: string });
+  return { id, service, fault: 'unreachable', ...told };
 }
 
 /** Once every saga has ended, payments and inventory agree on `orders` and `cents`. */
@@ -34,13 +35,7 @@ export function control(instances: Controlled[], traffic: Traffic, storefrontUrl
     json({
       storefrontUrl,
       traffic: { on: traffic.on, ...traffic.results },
-      instances: await Promise.all(
-        instances.map(async (instance) => ({
-          id: instance.id,
-          service: instance.service,
-          fault: await faultOf(instance),
-        })),
-      ),
+      instances: await Promise.all(instances.map(stateOf)),
     });
 
   return {
