@@ -19,6 +19,13 @@ test('the breaker opens by itself, and after the repair Reset closes it on every
   await shop.setFault('payments', 'none');
   expect((await shop.checkout()).text).toMatch(BLOCKED);
 
+  // Lifting a forced state is no reset.
+  await card.getByRole('button', { name: 'Force open' }).click();
+  await submitDialog(page, 'Force open');
+  await banner(page).getByRole('button', { name: 'Clear' }).click();
+  await expectApplied(page, 'Breaker for payments is on automatic');
+  expect((await shop.checkout()).text).toMatch(BLOCKED);
+
   await card.getByRole('button', { name: 'Reset' }).click();
   await submitDialog(page, 'Reset', { Reason: 'Payments is repaired' });
   await expectApplied(page, 'Breaker for payments is reset');
@@ -38,7 +45,7 @@ test('force open blocks a healthy service, until it is undone or expires', async
   await forceOpen('1h');
   expect((await shop.checkout()).text).toMatch(BLOCKED);
   await toasts(page).getByRole('button', { name: 'Undo' }).click();
-  await expectApplied(page, 'Breaker for payments is reset');
+  await expectApplied(page, 'Breaker for payments is on automatic');
   expect((await shop.checkout()).status).toBe(200);
 
   await forceOpen('2s');

@@ -3,6 +3,8 @@ import { durationOption, examples, reasonOption } from '../arguments.ts';
 import { change } from '../change.ts';
 import { UsageError } from '../errors.ts';
 
+const ACTIONS = ['open', 'close', 'clear', 'reset'] as const;
+
 interface Options {
   caller?: string;
   partition?: string;
@@ -16,22 +18,22 @@ export function addBreaker(program: Command): void {
     .command('breaker')
     .summary('force a breaker open or closed, or reset it')
     .description(
-      'Open blocks calls. Close switches the protection off. Reset drops both, and returns to automatic, closed.',
+      'Open blocks calls. Close switches the protection off. Clear lifts either, and leaves the circuits as they are. Reset drops both, and returns to automatic, closed.',
     )
-    .addArgument(new Argument('<action>', 'what to do').choices(['open', 'close', 'reset']))
+    .addArgument(new Argument('<action>', 'what to do').choices(ACTIONS))
     .argument('<service>', 'the service being called')
     .option('--caller <name>', 'only calls from this service')
     .option('--partition <key>', 'only this partition, such as one shard')
-    .addOption(durationOption('--for', 'open, close: end after this long (default: until reset)'))
+    .addOption(durationOption('--for', 'open, close: end after this long (default: until cleared)'))
     .addOption(durationOption('--ramp', 'reset: bring traffic back over this long'))
     .addOption(reasonOption())
     .addHelpText(
       'after',
       examples('ballast breaker open payments --partition eu-2 --for 30m', 'ballast breaker reset payments --ramp 30s'),
     )
-    .action((action: 'open' | 'close' | 'reset', service: string, options: Options, command: Command) => {
+    .action((action: (typeof ACTIONS)[number], service: string, options: Options, command: Command) => {
       const { caller, partition, for: forMs, ramp: rampMs, reason } = options;
-      if (action === 'reset' && forMs)
+      if ((action === 'reset' || action === 'clear') && forMs)
         throw new UsageError('--for goes with open or close. For a gradual reset, use --ramp.');
       if (action !== 'reset' && rampMs) throw new UsageError(`--ramp goes with reset, not with ${action}.`);
       return change(command, (api) =>

@@ -1,7 +1,6 @@
 import { RotateCcw } from 'lucide-react';
 import { DialogButton } from '../../ui/dialog-button.tsx';
 import { SelectField } from '../../ui/field.tsx';
-import type { FormValues } from '../../ui/form-dialog.tsx';
 import { useCanOperate } from '../api/session.ts';
 import type { BreakerCard } from '../api/trpc.ts';
 import { ExpiryField, ReasonField, SpanField, spanMs } from '../overrides/override-fields.tsx';
@@ -27,8 +26,6 @@ export function BreakerActions({ card }: { card: BreakerCard }) {
   if (!useCanOperate()) return null;
 
   const subject = partition ? `${service}, partition ${partition}` : service;
-  const target = ({ caller }: FormValues, state: 'open' | 'closed') =>
-    ({ type: 'breaker', service, partition, caller, state }) as const;
   const all = callers.length > 0 ? `All callers (${callers.join(', ')})` : 'All callers';
   const callerField = (
     <SelectField
@@ -50,8 +47,8 @@ export function BreakerActions({ card }: { card: BreakerCard }) {
         title={`Reset the breaker for ${subject}`}
         description="Lets calls through again and drops any forced state. The protection stays on: if calls fail, it opens again."
         submitLabel="Reset"
-        onSubmit={(values) =>
-          change({ clear: target(values, 'closed'), rampMs: spanMs(values.ramp), reason: values.reason })
+        onSubmit={({ caller, ramp, reason }) =>
+          change({ reset: { service, partition, caller, rampMs: spanMs(ramp) }, reason })
         }
       >
         {callerField}
@@ -74,8 +71,8 @@ export function BreakerActions({ card }: { card: BreakerCard }) {
           description={description}
           submitLabel={label}
           submitLook="danger"
-          onSubmit={(values) =>
-            change({ set: target(values, state), forMs: spanMs(values.for), reason: values.reason })
+          onSubmit={({ caller, for: span, reason }) =>
+            change({ set: { type: 'breaker', service, partition, caller, state }, forMs: spanMs(span), reason })
           }
         >
           {callerField}

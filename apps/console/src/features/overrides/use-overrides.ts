@@ -1,4 +1,4 @@
-import { type Override, overrideKey } from '@ballast/shared/protocol/overrides';
+import type { Override } from '@ballast/shared/protocol/overrides';
 import { useMutation } from '@tanstack/react-query';
 import { useToast } from '../../ui/toast.tsx';
 import { rolloutToast } from '../api/rollout-toast.ts';
@@ -7,10 +7,15 @@ import { type ActiveOverride, type CommandResult, useTRPCClient } from '../api/t
 type Client = ReturnType<typeof useTRPCClient>;
 export type Setting = Exclude<Override, { type: 'breaker-reset' }>;
 
-/** Puts an override in place or clears it. Clearing a breaker's is a reset, which may ramp. */
-export type Order = { reason?: string } & ({ set: Setting; forMs?: number } | { clear: Setting; rampMs?: number });
+/** Puts an override in place, clears it, or resets a breaker. */
+export type Order = { reason?: string } & (
+  | { set: Setting; forMs?: number }
+  | { clear: Setting }
+  | { reset: { service: string; caller?: string; partition?: string; rampMs?: number } }
+);
 
 function send(client: Client, order: Order): Promise<CommandResult> {
+  if ('reset' in order) return client.breakers.set.mutate({ ...order.reset, action: 'reset', reason: order.reason });
   const isSetting = 'set' in order;
   const target = isSetting ? order.set : order.clear;
   const common = { reason: order.reason, forMs: isSetting ? order.forMs : undefined };
@@ -19,9 +24,8 @@ function send(client: Client, order: Order): Promise<CommandResult> {
       return client.switches.set.mutate({ ...common, name: target.name, state: isSetting ? target.state : 'auto' });
     case 'breaker': {
       const { service, caller, partition, state } = target;
-      const action = !isSetting ? 'reset' : state === 'open' ? 'open' : 'close';
-      const rampMs = isSetting ? undefined : order.rampMs;
-      return client.breakers.set.mutate({ ...common, service, caller, partition, action, rampMs });
+      const action = !isSetting ? 'clear' : state === 'open' ? 'open' : 'close';
+      return client.breakers.set.mutate({ ...common, service, caller, partition, action });
     }
     case 'tenant': {
       const { tenant, state, rate } = target;
@@ -51,14 +55,9 @@ async function undo(client: Client, order: Order, done: CommandResult, before: A
 
   const reason = `Undo of revision ${done.revision}`;
   const isLive = ({ expiresAt }: ActiveOverride) => expiresAt === undefined || expiresAt > Date.now() + 1000;
+  const restorable = before.filter((each) => touched.has(each.key) && isLive(each));
+  if ('set' in order && restorable.length === 0) return send(client, { clear: order.set, reason });
   let last = done;
-  let restorable = before.filter((each) => touched.has(each.key) && isLive(each));
-  if ('set' in order && restorable.length === 0) {
-    last = await send(client, { clear: order.set, reason });
-    // A reset also lifts the narrower overrides under it, which are not this command's to undo.
-    const lifted = last.changes.map((change) => change.key).filter((key) => key !== overrideKey(order.set));
-    restorable = now.filter((each) => lifted.includes(each.key) && isLive(each));
-  }
   for (const each of restorable) {
     last = await send(client, { set: each, forMs: each.expiresAt && each.expiresAt - Date.now(), reason });
   }

@@ -13,14 +13,17 @@ const RESET_KEPT_MS = 10 * 60_000;
 export const breakerSetting = z
   .strictObject({
     service: name,
-    action: z.enum(['open', 'close', 'reset']),
+    action: z.enum(['open', 'close', 'clear', 'reset']),
     caller: name.optional(),
     partition: text(128).pipe(partitionKey).optional(),
     forMs: spanMs,
     rampMs: spanMs,
     reason,
   })
-  .refine(({ action, forMs }) => action !== 'reset' || !forMs, 'Only open and close can be set for a time')
+  .refine(
+    ({ action, forMs }) => action === 'open' || action === 'close' || !forMs,
+    'Only open and close can be set for a time',
+  )
   .refine(({ action, rampMs }) => action === 'reset' || !rampMs, 'Only a reset can ramp');
 
 export interface BreakerTarget {
@@ -48,6 +51,7 @@ function butStill(others: ReturnType<typeof forcedBreakers>): string {
   return others.length > 0 ? `, but ${others.slice(0, 3).map(describe).join(' and ')}` : '';
 }
 
+/** `clear` lifts one forced state and leaves the circuits as they are. `reset` lifts all that it covers, and closes them. */
 export function setBreaker(setting: z.output<typeof breakerSetting>): Decide {
   const { service, caller, partition, action, forMs, rampMs } = setting;
   const target = { service, ...(caller && { caller }), ...(partition && { partition }) };
@@ -72,10 +76,19 @@ export function setBreaker(setting: z.output<typeof breakerSetting>): Decide {
       };
     }
 
+    const isSame = (other: BreakerTarget) => covers(target, other) && covers(other, target);
+    const others = overlapping.filter((other) => !isSame(other));
+    if (action === 'clear') {
+      return {
+        action: 'breaker.clear',
+        summary: `Breaker for ${describeBreakerTarget(target)} is on automatic${butStill(others)}`,
+        changes: [clearOverride(state, { type: 'breaker', ...target, state: 'open' })],
+      };
+    }
+
     const position = action === 'open' ? ('open' as const) : ('closed' as const);
     const override = { type: 'breaker' as const, ...target, state: position, ...expiry(forMs, nowMs) };
-    const isReplaced = (other: BreakerTarget) => covers(target, other) && covers(other, target);
-    const winning = overlapping.filter((other) => action === 'close' && other.state === 'open' && !isReplaced(other));
+    const winning = others.filter((other) => action === 'close' && other.state === 'open');
     return {
       action: `breaker.${action}`,
       summary: describeOverride(override) + describeSpan(forMs) + butStill(winning),

@@ -91,6 +91,20 @@ test('a reset lifts the forced states that it covers, and says which remain', as
   expect((await set({ action: 'reset' })).revision).toBe(revision + 1);
 });
 
+test('a clear lifts one forced state, and resets no circuit', async () => {
+  const { api, one } = await shop();
+  const set = (input) => api.breakers.set.mutate({ service: 'payments', ...input });
+  await set({ action: 'open' });
+  await set({ action: 'close', caller: 'orders' });
+  expect(await set({ action: 'clear' })).toMatchObject({
+    summary: 'Breaker for payments is on automatic, but payments from orders is still forced closed',
+    rollout: { applied: 3, total: 3 },
+  });
+  expect(one.overrides).toEqual([{ type: 'breaker', service: 'payments', caller: 'orders', state: 'closed' }]);
+  expect(await set({ action: 'clear' })).toMatchObject({ changes: [] });
+  await expect(set({ action: 'clear', forMs: 1000 })).rejects.toThrow('Only open and close can be set for a time');
+});
+
 test('an instance is drained and taken back', async () => {
   const { api, one } = await shop();
   const target = { service: 'payments', instance: 'payments-1' };
