@@ -1,7 +1,7 @@
 import { withoutQuery } from '@ballast/shared/policies/path-rule';
 
 const MAX_SEGMENTS = 4;
-const WORD = /^([a-z_.-]|(?<![a-z])v\d){0,40}$/i;
+const WORD = /^(?!.{41})([a-z_.-]|(?<![a-z])v\d)*$/i;
 const ALL_WORDS = /^(\/[a-z_.-]{0,40}){1,4}$/i;
 
 /** A path with its identifiers taken out, such as `/products/:id`: few enough to count by, and free of users' data. */
