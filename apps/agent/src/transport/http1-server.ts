@@ -87,6 +87,8 @@ export class Http1Server {
     const head = readHead(request);
     if (!head) return refuseAmbiguous(request.socket);
     const downstream = new Http1Downstream(request, response, connection);
+    // With no body the expectation goes no further, but a client may still wait for its answer.
+    if (head.length === 0 && request.headers.expect?.toLowerCase() === '100-continue') downstream.inform(100, []);
     if (!head.length || head.length > SMALL_BODY_BYTES || head.expectsContinue) {
       return connection.handler(head, downstream, connection.peer);
     }

@@ -3,7 +3,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { createServer } from 'node:net';
 import { expect, test } from 'vitest';
-import { inTurn } from '../testing/call.ts';
+import { exchangeRaw, inTurn } from '../testing/call.ts';
 import { TestMesh } from '../testing/test-mesh.ts';
 
 async function callerOf(mesh, port) {
@@ -50,4 +50,12 @@ test('an offer to upgrade to TLS, which Apache HttpClient makes, is ignored and 
     'keep-alive',
     undefined,
   ]);
+});
+
+test('Expect with an empty body gets its 100, for which Java’s client waits', async () => {
+  const mesh = await TestMesh.start();
+  const caller = await callerOf(mesh, (await mesh.app()).port);
+  const request =
+    'POST / HTTP/1.1\r\nhost: app\r\nexpect: 100-Continue\r\ncontent-length: 0\r\nconnection: close\r\n\r\n';
+  expect(await exchangeRaw(caller.ports.outbound, request)).toMatch(/^HTTP\/1.1 100 Continue\r\n\r\nHTTP\/1.1 200 /);
 });
