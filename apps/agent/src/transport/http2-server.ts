@@ -23,16 +23,17 @@ import {
   MAX_HEAD_BYTES,
   type Peer,
   type ReplyHead,
+  type RequestHead,
 } from '../message/message.ts';
 
 /** Serves HTTP/2 on the connections that it is handed. */
 export class Http2Server {
   private readonly server = createServer(SESSION_OPTIONS);
   private readonly sessions = new Set<ServerHttp2Session>();
-  private openStreams = 0;
+  private readonly calls = new Set<Http2Downstream>();
 
   get isBusy(): boolean {
-    return this.openStreams > 0;
+    return this.calls.size > 0;
   }
 
   accept(socket: Socket, peer: Peer, handler: Handler): void {
@@ -44,14 +45,21 @@ export class Http2Server {
       let resets = 0;
       const onAborted = () => ++resets === RESETS_TOLERATED && session.close();
       session.on('stream', (stream: ServerHttp2Stream, headers: IncomingHttpHeaders, _: number, raw: Headers = []) => {
-        this.openStreams++;
-        stream.on('close', () => this.openStreams--).on('aborted', onAborted);
-        serve(stream, headers, raw, peer, handler);
+        const head = readHead(stream.on('aborted', onAborted), headers, raw);
+        if (!head) return;
+        const call = new Http2Downstream(stream, head.length !== undefined);
+        this.calls.add(call);
+        stream.on('close', () => this.calls.delete(call));
+        handler(head, call, peer);
       });
     });
     // Node gives up half-open connections only on sockets that its own server made.
     socket.allowHalfOpen = false;
     this.server.emit('connection', socket);
+  }
+
+  dropStalled(now: number, clientTimeoutMs: number): void {
+    for (const call of this.calls) call.dropIfStalled(now, clientTimeoutMs);
   }
 
   /** GOAWAY: open streams run on, and the client takes new ones elsewhere. */
@@ -60,24 +68,20 @@ export class Http2Server {
   }
 }
 
-function serve(
-  stream: ServerHttp2Stream,
-  headers: IncomingHttpHeaders,
-  raw: Headers,
-  peer: Peer,
-  handler: Handler,
-): void {
+/** Undefined if the stream has closed, or is refused here. */
+function readHead(stream: ServerHttp2Stream, headers: IncomingHttpHeaders, raw: Headers): RequestHead | undefined {
   // The close that follows an error tells the listener.
   stream.on('error', () => {});
-  if (stream.closed) return;
+  if (stream.closed) return undefined;
   const { ':method': method = '', ':path': target = '' } = headers;
   const head = method === 'CONNECT' ? undefined : readRequestHead('http2', method, target, raw);
   const isTooLarge = raw.reduce((bytes, text) => bytes + text.length, 0) > MAX_HEAD_BYTES;
   if (!head || isTooLarge) {
-    return stream.respond({ ':status': head ? 431 : 400, 'ballast-reason': 'bad-request' }, { endStream: true });
+    stream.respond({ ':status': head ? 431 : 400, 'ballast-reason': 'bad-request' }, { endStream: true });
+    return undefined;
   }
   head.body = stream.endAfterHeaders ? undefined : 'streamed';
-  handler(head, new Http2Downstream(stream), peer);
+  return head;
 }
 
 class Http2Downstream implements Downstream {
@@ -85,8 +89,21 @@ class Http2Downstream implements Downstream {
   private trailers: Headers | undefined;
   private isReading = false;
   private hasEnded = false;
+  /** Undefined if the client has sent or read something since the last look. */
+  private stalledSince: number | undefined;
 
-  constructor(private readonly stream: ServerHttp2Stream) {}
+  constructor(
+    private readonly stream: ServerHttp2Stream,
+    private readonly hasLength: boolean,
+  ) {}
+
+  /** A request of no stated length may be a gRPC stream, which is rightly quiet for hours. */
+  dropIfStalled(now: number, clientTimeoutMs: number): void {
+    const { stream } = this;
+    const owesBody = this.hasLength && this.isReading && !stream.readableEnded && !stream.isPaused();
+    this.stalledSince = owesBody || stream.writableNeedDrain ? (this.stalledSince ?? now) : undefined;
+    if (now - (this.stalledSince ?? now) >= clientTimeoutMs) stream.destroy(new Error('The client has stalled.'));
+  }
 
   listen(listener: CallerListener): void {
     this.listener = listener;
@@ -94,7 +111,10 @@ class Http2Downstream implements Downstream {
       this.trailers = raw;
     };
     this.stream.on('trailers' as string, onTrailers);
-    this.stream.on('drain', () => listener.onDrain());
+    this.stream.on('drain', () => {
+      this.stalledSince = undefined;
+      listener.onDrain();
+    });
     this.stream.on('aborted', () => listener.onCallerLeft());
     this.stream.on('close', () => listener.onCallerLeft());
   }
@@ -106,7 +126,10 @@ class Http2Downstream implements Downstream {
   resume(): void {
     const { stream, listener } = this;
     if (!this.isReading && listener) {
-      stream.on('data', (chunk: Buffer) => listener.onData(chunk));
+      stream.on('data', (chunk: Buffer) => {
+        this.stalledSince = undefined;
+        listener.onData(chunk);
+      });
       // Node also ends the readable side of a stream that was reset.
       stream.on('end', () => (!stream.rstCode || this.trailers) && listener.onEnd(this.trailers));
     }

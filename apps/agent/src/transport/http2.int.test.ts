@@ -8,7 +8,7 @@ import { atOnce, call, inTurn, openHttp2 } from '../testing/call.ts';
 import { TestMesh, until } from '../testing/test-mesh.ts';
 
 /** An HTTP/2 app behind two agents. It keeps `/held` open, and answers all else once the request has ended. */
-async function start(options = {}) {
+async function start(options = {}, flags = []) {
   const mesh = await TestMesh.start();
   const held = [];
   const served = [];
@@ -26,7 +26,7 @@ async function start(options = {}) {
     });
   });
   await mesh.agent('app', ['--app', (await mesh.listen(server)).port]);
-  const caller = await mesh.agent('caller', ['--upstream', 'app=0']);
+  const caller = await mesh.agent('caller', ['--upstream', 'app=0', ...flags]);
   const dial = () => {
     const session = connect(`http://127.0.0.1:${caller.ports['upstream app']}`).on('error', () => {});
     mesh.closers.push(() => session.destroy());
@@ -35,8 +35,8 @@ async function start(options = {}) {
   return { mesh, server, held, served, caller, dial };
 }
 
-async function hold(session) {
-  const stream = session.request({ ':path': '/held' }).on('error', () => {});
+async function hold(session, headers = {}) {
+  const stream = session.request({ ':path': '/held', ...headers }).on('error', () => {});
   await once(stream, 'response');
   return stream;
 }
@@ -105,4 +105,16 @@ test('a reply that is reset with NO_ERROR before its end does not look whole', a
   response.destroy();
   await until(() => request.closed);
   expect(request.rstCode).toBe(constants.NGHTTP2_INTERNAL_ERROR);
+});
+
+test('a client that stalls a download or an upload of known length is dropped; a quiet stream is not', async () => {
+  const { dial, held } = await start({}, ['--client-timeout', '1s']);
+  const session = dial();
+  const quiet = await hold(session, { ':method': 'POST' });
+  await hold(session, { ':method': 'POST', 'content-length': 2 });
+  await hold(session);
+  held[2].write(Buffer.alloc(4_000_000));
+  await until(() => held[1].closed && held[2].closed, 10_000);
+  held[0].end('still here');
+  expect(await text(quiet.end())).toBe('still here');
 });

@@ -49,7 +49,9 @@ export class Port {
       if (options.gate) options.gate(socket);
       else this.serve(socket, undefined);
     });
-    const sweep = () => this.http1.dropStalled(performance.now(), options.clientTimeoutMs);
+    const sweep = () => {
+      for (const server of [this.http1, this.http2]) server.dropStalled(performance.now(), options.clientTimeoutMs);
+    };
     this.sweep = setInterval(sweep, Math.min(5000, options.clientTimeoutMs / 4)).unref();
   }
 
