@@ -124,6 +124,7 @@ services:
     ports: ["127.0.0.1:${SHOP_PORT:-7410}:7410", "127.0.0.1:${SHOP_CONTROL_PORT:-7411}:7411"]
   catalog-1: { <<: *shop, hostname: catalog-1, command: [catalog] }
   catalog-2: { <<: *shop, hostname: catalog-2, command: [catalog] }
+  catalog-acme: { <<: *shop, hostname: catalog-acme, command: [catalog, --pool, acme] }
   reviews-1: { <<: *shop, hostname: reviews-1, command: [reviews] }
   cart-1: { <<: *shop, hostname: cart-1, command: [cart] }
   cart-2: { <<: *shop, hostname: cart-2, command: [cart] }
@@ -144,6 +145,7 @@ services:
       storefront-1: { condition: service_healthy, restart: true }
       catalog-1: &healthy { condition: service_healthy }
       catalog-2: *healthy
+      catalog-acme: *healthy
       reviews-1: *healthy
       cart-1: *healthy
       cart-2: *healthy

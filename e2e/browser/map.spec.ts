@@ -20,7 +20,7 @@ test('the map is drawn from real calls, and follows a failure without moving', a
   const edge = (name: string) => map.getByRole('button', { name: `${name}:` });
   for (const name of EDGES) await expect(edge(name)).toHaveText(/[\d.]+%\s*[\d.]+\/s · [\d.]+ m?s/);
   await expect(map.getByRole('button', { name: / to .*:/ })).toHaveCount(EDGES.length);
-  await expect(map.getByRole('button', { name: 'catalog 2 of 2 healthy' })).toBeVisible();
+  await expect(map.getByRole('button', { name: 'catalog 3 of 3 healthy' })).toBeVisible();
 
   const boxes = () =>
     map.getByRole('button').evaluateAll((buttons) => buttons.map((each) => each.getBoundingClientRect().toJSON()));

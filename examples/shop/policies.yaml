@@ -96,3 +96,39 @@ spec:
   path: /events/order-placed
   attempts: 3
   backoff: { base: 250ms, max: 2s }
+---
+kind: tenancy
+name: default
+spec:
+  from: "header:x-tenant-id"
+  tiers:
+    gold: { weight: 4, priority: high }
+    free: { weight: 1, quota: 60/s }
+  defaultTier: free
+---
+# Only catalog has an instance in its pool. At the other services it is shared.
+kind: tenant
+name: acme
+spec: { tier: gold, isolation: dedicated, pool: acme, partition: db-acme }
+---
+kind: tenant
+name: globex
+spec: { tier: gold, isolation: partitioned, partition: db-globex }
+---
+# Reviews is the shop's narrowest point. Under overload, this sheds the noisy tenant's calls and serves the others'.
+kind: adaptive-limit
+name: reviews-adaptive
+service: reviews
+spec: {}
+---
+kind: rate-limit
+name: orders-per-tenant
+service: orders
+spec: { rate: 100/s, burst: 200, per: tenant, scope: fleet }
+---
+# A slow bank cannot tie up all of orders.
+kind: bulkhead
+name: orders-to-payments
+service: payments
+caller: orders
+spec: { concurrency: 8, queue: 16, maxWait: 500ms }

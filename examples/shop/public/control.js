@@ -20,7 +20,7 @@ function showResults(strip, statuses) {
   strip.nextElementSibling.textContent = statuses.length > 0 ? `${Math.round(share * 100)}%` : '–';
 }
 
-function show({ storefrontUrl, instances, traffic }) {
+function show({ storefrontUrl, instances, traffic, noisy }) {
   for (const { id, fault, meshId = '' } of instances) {
     const row = find(`#${id}`) ?? addRow(id);
     row.querySelector('small').textContent = meshId;
@@ -29,6 +29,8 @@ function show({ storefrontUrl, instances, traffic }) {
   find('#traffic').checked = traffic.on;
   showResults(find('#page'), traffic.page);
   showResults(find('#checkout'), traffic.checkout);
+  find('#noisy').checked = noisy.on;
+  showResults(find('#flood'), noisy.page);
 
   // The storefront loads again whenever other customers' luck changes.
   const pageWorks = succeeded(traffic.page.at(-1));
@@ -55,4 +57,5 @@ async function poll() {
 
 find('#repair').onclick = () => ask('services/all', { fault: 'none' });
 find('#traffic').onchange = ({ target }) => ask('traffic', { on: target.checked });
+find('#noisy').onchange = ({ target }) => ask('noisy', { on: target.checked });
 void poll();

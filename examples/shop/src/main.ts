@@ -2,6 +2,7 @@ import { createServer } from 'node:http';
 import instances from '../instances.json' with { type: 'json' };
 import { type Call, callsThrough, localApi } from './client.ts';
 import { control } from './control/control.ts';
+import { NoisyTenant } from './control/noisy-tenant.ts';
 import { Traffic } from './control/traffic.ts';
 import { listener, type Routes, splitAddress } from './http.ts';
 import { runInstance } from './instance.ts';
@@ -44,7 +45,7 @@ if (service) {
 } else if (command === 'control') {
   const addresses = JSON.parse(SHOP_FAULT_ADDRESSES) as Record<string, string>;
   const controlled = instances.map((each) => ({ ...each, faultAddress: addresses[each.id] ?? `${each.id}:8081` }));
-  const routes = control(controlled, new Traffic(SHOP_INGRESS), SHOP_STOREFRONT_URL);
+  const routes = control(controlled, new Traffic(SHOP_INGRESS), new NoisyTenant(SHOP_INGRESS), SHOP_STOREFRONT_URL);
   createServer(listener(routes)).listen(splitAddress(SHOP_LISTEN));
 } else if (command === 'set-up' && folder) {
   const services = instances.map((each) => each.service);

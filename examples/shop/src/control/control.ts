@@ -1,7 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { send } from '../client.ts';
-import { content, fields, json, Refusal, type Routes } from '../http.ts';
+import { content, fields, json, Refusal, type Request, type Routes } from '../http.ts';
 import { type Fault, parseFault } from '../instance.ts';
+import type { NoisyTenant } from './noisy-tenant.ts';
 import type { Traffic } from './traffic.ts';
 
 export interface Controlled {
@@ -29,12 +30,19 @@ async function booksOf(instances: Controlled[]) {
   return Object.fromEntries(await Promise.all(keepers.map(read)));
 }
 
+function isOn(request: Request): boolean {
+  const { on } = fields(request);
+  if (typeof on !== 'boolean') throw new Refusal(400, 'on must be true or false.');
+  return on;
+}
+
 /** The page and API that break and repair the shop. They stand outside the mesh, so they work whatever is broken. */
-export function control(instances: Controlled[], traffic: Traffic, storefrontUrl: string): Routes {
+export function control(instances: Controlled[], traffic: Traffic, noisy: NoisyTenant, storefrontUrl: string): Routes {
   const state = async () =>
     json({
       storefrontUrl,
       traffic: { on: traffic.on, ...traffic.results },
+      noisy: noisy.state,
       instances: await Promise.all(instances.map(stateOf)),
     });
 
@@ -55,9 +63,11 @@ export function control(instances: Controlled[], traffic: Traffic, storefrontUrl
       return failed ? content('application/json', failed.body, 502) : state();
     },
     'PUT /api/traffic': (request) => {
-      const { on } = fields(request);
-      if (typeof on !== 'boolean') throw new Refusal(400, 'on must be true or false.');
-      traffic.on = on;
+      traffic.on = isOn(request);
+      return state();
+    },
+    'PUT /api/noisy': (request) => {
+      noisy.turn(isOn(request));
       return state();
     },
   };

@@ -1,5 +1,9 @@
-import { json, type Routes } from '../http.ts';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { json, Refusal, type Routes } from '../http.ts';
 import { Ledger } from '../ledger.ts';
+
+const QUERY_MS = 60;
+const MAX_BACKLOG_MS = 3000;
 
 export interface Review {
   product: string;
@@ -19,8 +23,16 @@ const REVIEWS: readonly Review[] = [
 export function reviews(): Routes {
   const invitations = new Ledger<number>();
   const books = { invitations: 0 };
+  let freeAtMs = 0;
   return {
-    'GET /reviews': () => json(REVIEWS),
+    // Its database runs one query at a time, about 16 a second, so one noisy tenant can overload it.
+    'GET /reviews': async () => {
+      const nowMs = performance.now();
+      if (freeAtMs - nowMs > MAX_BACKLOG_MS) throw new Refusal(503, 'The database is too busy.');
+      freeAtMs = Math.max(freeAtMs, nowMs) + QUERY_MS;
+      await sleep(freeAtMs - nowMs);
+      return json(REVIEWS);
+    },
     // An event may come twice, and the customer is still asked for a review once.
     'POST /events/order-placed': (request) =>
       json({ invitation: invitations.once(request, () => ++books.invitations) }),
