@@ -13,7 +13,7 @@ const MAX_OPEN_DELIVERIES = 10_000;
 /** Enough for the agent's own errors, whose detail goes to the server. */
 const PROBLEM_BYTES = 4096;
 /** What the server tells a handler about a delivery. No caller can send these: every door drops them. */
-const SERVER_HEADER = /^ballast-(attempt|operation|saga|step|subscription)(-|$)/i;
+const SERVER_HEADER = /^ballast-(attempt|step-key|operation-[a-z-]+)$/i;
 /** No later attempt would fare better, so they count as a bad request, which uses up attempts. */
 const LASTING: Outcome[] = ['key-mismatch', 'key-unknown', 'too-large', 'unauthenticated'];
 

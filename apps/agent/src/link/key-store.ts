@@ -13,6 +13,13 @@ const STORE_AGAIN_MS = 500;
 
 const heldKey = ({ caller, tenant, key, run }: HeldKey): HeldKey => ({ caller, tenant, key, run });
 
+/** One call's share of the limits. */
+export interface Room {
+  /** A body of unknown length is taken for the largest, until it has been read. */
+  resize(bytes: number): void;
+  giveBack(): void;
+}
+
 /** The shared store of idempotency keys, as the serving agent uses it. */
 export class KeyStore {
   /** By run: the keys that this agent holds, until their ending is stored. */
@@ -29,17 +36,23 @@ export class KeyStore {
     return this.held.size > 0;
   }
 
-  /** Makes room for one call, and returns the way to give it back. Undefined if there is none. */
-  reserve(bytes: number): (() => void) | undefined {
+  /** Undefined if there is no room for another call. */
+  reserve(bytes: number): Room | undefined {
     const { used } = this;
     if (Math.max(used.calls, this.held.size) >= MAX_KEYED_CALLS || used.requestBytes + bytes > MAX_HELD_BYTES)
       return undefined;
     used.calls++;
     used.requestBytes += bytes;
-    return () => {
-      used.calls--;
-      used.requestBytes -= bytes;
+    let taken = bytes;
+    const resize = (size: number) => {
+      used.requestBytes += size - taken;
+      taken = size;
     };
+    const giveBack = () => {
+      used.calls--;
+      resize(0);
+    };
+    return { resize, giveBack };
   }
 
   /** Undefined if the store is away. A key that is granted must be ended. */

@@ -40,10 +40,10 @@ export function servingKeys(context: RouteContext): ServingKeys | undefined {
       const recorder = recorders.get(call);
       if (!recorder) return takesKey(request) ? withoutKey(route, call) : undefined;
       const bytes = request.body === undefined ? 0 : Math.min(request.length ?? Infinity, rule.maxBodyBytes);
-      const giveBackRoom = store.reserve(bytes);
-      if (!giveBackRoom)
+      const room = store.reserve(bytes);
+      if (!room)
         return call.keyMark?.isMade && rule.formFields.length === 0 ? withoutKey(route, call) : route.refusals.full;
-      const keyed = new KeyedCall(route, call, recorder, giveBackRoom);
+      const keyed = new KeyedCall(route, call, recorder, room);
       void keyed.decide(admission).then((reply) => admission.proceed(reply));
       return keyed;
     },

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { withoutQuery } from '@ballast/shared/policies/path-rule';
 import { type Claim, type ClaimAnswer, MAX_SHOWN_PATH } from '@ballast/shared/protocol/idempotency';
 import { KEY_HEADER, readKey } from '@ballast/shared/protocol/idempotency-key';
-import type { KeyStore } from '../../link/key-store.ts';
+import type { KeyStore, Room } from '../../link/key-store.ts';
 import type { Call } from '../../pipeline/call.ts';
 import type { LocalReply } from '../../pipeline/local-reply.ts';
 import type { Admission, Hold } from '../../pipeline/stage.ts';
@@ -38,12 +38,12 @@ export class KeyedCall implements Hold {
     private readonly route: KeyedRoute,
     private readonly call: Call,
     private readonly recorder: ReplyRecorder,
-    private readonly giveBackRoom: () => void,
+    private readonly room: Room,
   ) {}
 
   release(): void {
     this.isOver = true;
-    this.giveBackRoom();
+    this.room.giveBack();
   }
 
   /** Undefined lets the call go on to the app. */
@@ -51,6 +51,7 @@ export class KeyedCall implements Hold {
     const { call } = this;
     const { rule, refusals } = this.route;
     const body = await wholeBody(call, admission, rule.maxBodyBytes);
+    if (body && !this.isOver) this.room.resize(body.length);
     const sent = call.headerValues(KEY_HEADER);
     const isOwn = sent.length > 0 && !call.keyMark?.isMade;
     const mayBeInForm = !isOwn && rule.formFields.length > 0 && isForm(call.request);

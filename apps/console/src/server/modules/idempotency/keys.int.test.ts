@@ -93,6 +93,18 @@ test('fifty at once run the app once, and each of the others gets the reply or 4
   expect(seen).toHaveLength(2);
 });
 
+test('300 short bodies of unannounced length can be at work together', async () => {
+  const replies = [];
+  const { apps, request } = await payments((_, response) => replies.push(response));
+  const calls = [];
+  for (let i = 0; i < 300; i++) {
+    calls.push(call(apps[0].agent.ports.ingress, request(`k${i}`, { headers: { 'transfer-encoding': 'chunked' } })));
+    if (i % 100 === 99) await eventually(() => expect(replies).toHaveLength(i + 1));
+  }
+  for (const reply of replies) reply.end();
+  expect((await Promise.all(calls)).filter(({ status }) => status !== 200)).toEqual([]);
+});
+
 test('a key belongs to one call, and to one service, caller and tenant', async () => {
   const { charge, request, caller, lookUp, seen } = await payments(numbered, { credentialHeaders: ['X-Session'] });
   expect((await charge('a "k"/1')).text).toBe('run 1');
