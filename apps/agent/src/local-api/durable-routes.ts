@@ -1,7 +1,12 @@
 import { isUtf8 } from 'node:buffer';
 import { randomBytes } from 'node:crypto';
 import { IdSource } from '@ballast/shared/algorithms/id-source';
-import { type Accepted, DURABLE_OPERATIONS, type OperationView } from '@ballast/shared/protocol/durable-operations';
+import {
+  type Accepted,
+  DURABLE_OPERATIONS,
+  type OperationView,
+  type SagaView,
+} from '@ballast/shared/protocol/durable-operations';
 import { KEY_OPERATIONS } from '@ballast/shared/protocol/idempotency';
 import { KEY_ADVICE, readKey } from '@ballast/shared/protocol/idempotency-key';
 import { LEASE_WORKER } from '@ballast/shared/protocol/ids';
@@ -57,12 +62,15 @@ export function durableRoutes(dispatcher: Dispatcher): Routes {
       const started = await ask(startSaga, { ...originOf(request), saga, body: await request.body() });
       return accepted(started, ['location', `/v1/sagas/${saga}/${started.id}`]);
     },
-    'GET /v1/sagas/NAME/ID': async (request) => json(200, await ask(sagaState, sagaOf(request))),
+    'GET /v1/sagas/NAME/ID': async (request) => describeSaga(200, await ask(sagaState, sagaOf(request))),
     'POST /v1/sagas/NAME/ID/signals/SIGNAL': async (request) =>
-      json(202, await ask(signal, { ...sagaOf(request), signal: request.param('SIGNAL'), body: await request.body() })),
-    'POST /v1/sagas/NAME/ID/cancel': async (request) => json(202, await ask(cancelSaga, sagaOf(request))),
+      describeSaga(
+        202,
+        await ask(signal, { ...sagaOf(request), signal: request.param('SIGNAL'), body: await request.body() }),
+      ),
+    'POST /v1/sagas/NAME/ID/cancel': async (request) => describeSaga(202, await ask(cancelSaga, sagaOf(request))),
     'POST /v1/sagas/NAME/ID/amend': async (request) =>
-      json(202, await ask(amendSaga, { ...sagaOf(request), body: await request.body() })),
+      describeSaga(202, await ask(amendSaga, { ...sagaOf(request), body: await request.body() })),
 
     'GET /v1/operations/ID': async (request) => describeOperation(await operationOf(request)),
     'GET /v1/operations/ID/body': async (request) => bodyOfOperation(await operationOf(request)),
@@ -103,6 +111,16 @@ function traced(context: string[]): string[] {
 
 function accepted({ id, isReplay }: Accepted, headers: string[] = []): Answer {
   return { ...json(202, { id }), headers: isReplay ? [...headers, 'Idempotent-Replayed', 'true'] : headers };
+}
+
+/** Each result goes in as the text that it is, so that large numbers stay exact. */
+function describeSaga(status: number, { steps, ...saga }: SagaView): Answer {
+  const withField = (object: object, name: string, text: string) =>
+    `${JSON.stringify(object).slice(0, -1)},"${name}":${text}}`;
+  const texts = steps.map(({ result, ...step }) =>
+    result === undefined ? JSON.stringify(step) : withField(step, 'result', result),
+  );
+  return { status, type: 'application/json', body: `${withField(saga, 'steps', `[\n  ${texts.join(',\n  ')}\n]`)}\n` };
 }
 
 function describeOperation({ reply, ...operation }: OperationView): Answer {

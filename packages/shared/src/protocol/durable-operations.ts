@@ -34,7 +34,8 @@ export interface SagaView {
   state: SagaState;
   /** Why it compensates or is stuck. */
   reason?: string;
-  steps: { name: string; state: string; attempts: number; result?: unknown; error?: string }[];
+  /** A `result` is JSON text here. */
+  steps: { name: string; state: string; attempts: number; result?: string; error?: string }[];
 }
 
 export interface OperationView {

@@ -19,8 +19,8 @@ export function stepWork({ receivers }: DurableParts): WorkType {
 
   async function send(service: string, call: Queued) {
     const { stepKey, phase, path, context, rule, timeoutMs, maxReplyBytes } = JSON.parse(call.detail) as TaskDetail;
-    // A saga that is cancelled in the middle of a step must not have the compensation overtake it.
-    if (phase !== 'run') await running.get(stepKey);
+    // A saga that is cancelled in the middle of a step or its confirmation must not have the compensation overtake it.
+    if (phase === 'compensate') await running.get(stepKey);
     const headers = [
       ...context,
       ...['content-type', 'application/json', 'idempotency-key', call.id, 'ballast-step-key', stepKey],
@@ -38,9 +38,9 @@ export function stepWork({ receivers }: DurableParts): WorkType {
       maxReplyBytes,
     };
     const sent = receivers.deliver(service, delivery);
-    running.set(call.id, sent);
+    if (phase !== 'compensate') running.set(stepKey, sent);
     const result = await sent;
-    running.delete(call.id);
+    if (running.get(stepKey) === sent) running.delete(stepKey);
     return { rule, result };
   }
 

@@ -128,7 +128,7 @@ export function viewOf({ id, name, definition, progress }: StoredSaga, withResul
   const stuck = progress.steps.findIndex(({ state }) => state === 'stuck');
   const steps = progress.steps.map(({ state, attempts, result, error }, i) => ({
     ...{ name: definition.steps[i]?.name ?? '', state, attempts, error },
-    result: withResults && result !== undefined ? (JSON.parse(result) as unknown) : undefined,
+    result: withResults ? result : undefined,
   }));
   const reason = stuck < 0 ? progress.reason : stuckReason(definition, progress, stuck);
   return { id, name, state: stateOf(progress), reason, steps };

@@ -47,7 +47,7 @@ test('steps go to either server’s agents, as the starter, with exact input and
   });
   expect(bank.seen[1].headers['idempotency-key']).toBe(bank.seen[0].headers['idempotency-key']);
   expect(paths(stock)).toEqual(['/reserve', '/keep']);
-  expect((await shop.ask(sagaState, saga.at)).steps[2].result).toBe('fine');
+  expect((await shop.ask(sagaState, saga.at)).steps[2].result).toBe('"fine"');
   const { timeline } = await two.api.sagas.get.query({ id: saga.id });
   expect(timeline.filter(({ step }) => step === 'charge').map(({ text }) => text)).toEqual(['HTTP 503', 'Succeeded']);
 });
