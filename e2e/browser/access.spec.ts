@@ -29,10 +29,11 @@ test('an invited viewer signs in, sees everything and can change nothing', async
   await expect(viewer.getByRole('complementary', { name: 'reviews' })).toBeVisible();
 
   await mesh.cli(['switch', 'off', 'reviews-off']);
-  const actions = /Reset|Force|Clear|Drain|expiry|Save|Delete/;
+  const actions = /Reset|Force|Clear|Drain|expiry|Save|Delete|Pause|Compensate/;
   for (const [path, text] of [
     ['/?service=reviews', 'Default breaker'],
     ['/services/orders', 'checkout-off'],
+    ['/messages', 'Delivered'],
     ['/policies/breaker/payments-breaker', 'Failures in a row'],
   ]) {
     await viewer.goto(path);
@@ -40,6 +41,10 @@ test('an invited viewer signs in, sees everything and can change nothing', async
     await expect(banner(viewer)).toContainText('reviews-off');
     await expect(viewer.getByRole('button', { name: actions }).or(viewer.getByRole('switch'))).toHaveCount(0);
   }
+  await viewer.goto('/sagas?state=completed');
+  await viewer.getByRole('table', { name: 'Sagas' }).getByRole('link').first().click();
+  await expect(viewer.getByText('Only operators see the input')).toBeVisible();
+  await expect(viewer.getByRole('button', { name: actions })).toHaveCount(0);
   await mesh.cli(['switch', 'auto', 'reviews-off']);
 
   const refused = await viewer.request.post('/trpc/switches.set', {

@@ -1,7 +1,7 @@
 'use client';
 import { useQuery } from '@tanstack/react-query';
-import { Button } from '../../ui/button.tsx';
 import { EmptyState } from '../../ui/empty-state.tsx';
+import { OlderNewest } from '../../ui/older-newest.tsx';
 import { Page } from '../../ui/page.tsx';
 import { SearchBox, useSearch } from '../../ui/search-box.tsx';
 import { useUrlParam } from '../../ui/use-url-param.ts';
@@ -30,10 +30,7 @@ export function AuditPage() {
                 ))}
               </ol>
             )}
-            <div className="flex gap-2 empty:hidden">
-              {before && <Button onClick={() => setBefore('')}>Newest</Button>}
-              {nextCursor !== undefined && <Button onClick={() => setBefore(String(nextCursor))}>Older</Button>}
-            </div>
+            <OlderNewest nextCursor={nextCursor} />
           </>
         )}
       </Loaded>

@@ -16,8 +16,24 @@ type Token = Outputs['tokens']['list'][number];
 
 const grantOf = ({ agent, role }: Token) => (agent ? `Agent of ${agent}` : `API, as ${role}`);
 
+const namesIn = (text = '') => text.split(/[\s,]+/).filter(Boolean);
+
+function Grant({ token }: { token: Token }) {
+  const { topics, sagas } = token;
+  return (
+    <>
+      <span className="font-medium">{grantOf(token)}</span>
+      {topics && sagas && (
+        <p className="wrap-anywhere text-xs text-muted">
+          Topics: {topics.join(', ') || 'none'} · Sagas: {sagas.join(', ') || 'none'}
+        </p>
+      )}
+    </>
+  );
+}
+
 const COLUMNS: Column<Token>[] = [
-  { title: 'Token', cell: (token) => <span className="font-medium">{grantOf(token)}</span> },
+  { title: 'Token', cell: (token) => <Grant token={token} /> },
   { title: 'Label', cell: ({ label }) => label },
   {
     title: 'Created',
@@ -53,9 +69,17 @@ export function TokensSection() {
         title="New agent token"
         description="It speaks for one service only. All of that service’s agents can share it."
         submitLabel="Create token"
-        onSubmit={({ agent, label }) => create({ agent: agent?.trim(), label })}
+        onSubmit={({ agent, topics, sagas, label }) =>
+          create({ agent: agent?.trim(), topics: namesIn(topics), sagas: namesIn(sagas), label })
+        }
       >
         <TextField name="agent" label="Service" required />
+        <TextField name="topics" label="Topics" help="Optional, with commas between. Where it may publish." />
+        <TextField
+          name="sagas"
+          label="Sagas"
+          help="Optional. Name any topic or saga, and it may use only those that you name."
+        />
         {labelField}
       </DialogButton>
       <DialogButton

@@ -2,6 +2,9 @@ import {
   Boxes,
   Building2,
   Gauge,
+  KeyRound,
+  ListChecks,
+  Mails,
   ScrollText,
   Settings,
   SlidersHorizontal,
@@ -19,6 +22,9 @@ const PAGES = [
   { href: '/breakers', label: 'Breakers', icon: Zap },
   { href: '/limits', label: 'Limits', icon: Gauge },
   { href: '/tenants', label: 'Tenants', icon: Building2 },
+  { href: '/messages', label: 'Messages', icon: Mails },
+  { href: '/sagas', label: 'Sagas', icon: ListChecks },
+  { href: '/keys', label: 'Keys', icon: KeyRound },
   { href: '/policies', label: 'Policies', icon: SlidersHorizontal },
   { href: '/audit', label: 'Audit log', icon: ScrollText },
   { href: '/settings', label: 'Settings', icon: Settings },
@@ -27,13 +33,16 @@ const PAGES = [
 export function Navigation() {
   const section = `/${usePathname().split('/')[1]}`;
   return (
-    <nav aria-label="Pages" className="flex overflow-x-auto p-1 md:gap-0.5 max-md:order-last max-md:w-full md:flex-col">
+    <nav
+      aria-label="Pages"
+      className="p-1 max-md:order-last max-md:grid max-md:w-full max-md:grid-cols-6 md:flex md:flex-col md:gap-0.5"
+    >
       {PAGES.map(({ href, label, icon: Icon }) => (
         <Link
           key={href}
           href={href}
           aria-current={href === section ? 'page' : undefined}
-          className="group flex shrink-0 items-center rounded-md py-2 font-medium max-md:grow max-md:flex-col max-md:gap-0.5 max-md:px-1 max-md:text-[11px] md:gap-2.5 md:px-2.5 hover:text-bright aria-[current]:bg-bright/10 aria-[current]:text-bright"
+          className="group flex shrink-0 items-center rounded-md py-2 font-medium max-md:py-1.5 max-md:flex-col max-md:gap-0.5 max-md:px-1 max-md:text-[11px] md:gap-2.5 md:px-2.5 hover:text-bright aria-[current]:bg-bright/10 aria-[current]:text-bright"
         >
           <Icon className="size-4 group-aria-[current]:text-brass" />
           {label}

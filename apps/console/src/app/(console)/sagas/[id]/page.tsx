@@ -1,0 +1,1 @@
+export { SagaPage as default } from '../../../../features/sagas/saga-page.tsx';

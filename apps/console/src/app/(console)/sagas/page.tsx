@@ -1,0 +1,1 @@
+export { SagasPage as default } from '../../../features/sagas/sagas-page.tsx';

@@ -1,0 +1,42 @@
+import { clsx } from 'clsx';
+import { formatLatency } from '../../ui/format.ts';
+import { Timestamp } from '../../ui/time.tsx';
+import type { SagaDetail } from './saga-states.tsx';
+
+const PHASES = { run: '', wait: '', confirm: 'Confirm ', compensate: 'Undo ' };
+
+export function SagaTimeline({ timeline }: Pick<SagaDetail, 'timeline'>) {
+  return (
+    <ol className="card py-1.5 text-[13px]">
+      {timeline.map(({ atMs, step, phase = 'run', attempt, tookMs, isFailure, text }, index) => (
+        <li key={index} className="flex gap-2.5 px-3 py-1.5">
+          <span className="text-muted">
+            <Timestamp at={atMs} />
+          </span>
+          <span
+            className={clsx(
+              'mt-1.5 size-2 shrink-0',
+              isFailure ? 'rotate-45 bg-bad' : attempt ? 'rounded-full bg-good' : 'rounded-full bg-rule',
+            )}
+          />
+          <div className="wrap-anywhere flex min-w-0 grow flex-wrap items-baseline justify-between gap-x-3">
+            <p>
+              {step && (
+                <span className="font-medium">
+                  {PHASES[phase]}
+                  {step}:{' '}
+                </span>
+              )}
+              <span className={clsx(isFailure && 'text-bad')}>{text}</span>
+            </p>
+            {attempt !== undefined && attempt > 0 && (
+              <p className="text-xs text-muted">
+                attempt {attempt} · {formatLatency(tookMs)}
+              </p>
+            )}
+          </div>
+        </li>
+      ))}
+    </ol>
+  );
+}
