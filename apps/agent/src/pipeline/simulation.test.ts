@@ -140,6 +140,13 @@ test('by default equal instances share calls evenly, by weight if they have one,
   expect(shares()).toEqual(about(0.8, 0.1, 0.1));
 });
 
+test('a caller that seldom calls meets a failing instance less and less often', () => {
+  const mesh = new SimulatedMesh(1, [() => ({ status: 500 }), () => ({ status: 200 })]);
+  const run = () => Array.from({ length: 100 }, () => [mesh.call(), mesh.clock.advance(3000)][0]);
+  run();
+  expect(run().filter(({ status }) => status === 500).length).toBeLessThanOrEqual(10);
+});
+
 test('a jump of the wall clock changes no timeout or breaker', () => {
   vi.useFakeTimers({ toFake: ['Date'] });
   const mesh = new SimulatedMesh(1, [() => ({ fault: 'hang' })]);

@@ -37,6 +37,7 @@ export interface PoolRules {
 }
 
 const TYPICAL_SAMPLE_WEIGHT = 0.1;
+const LONGEST_EJECTION_MS = 30_000;
 
 /** Narrows a service's instances to those fit for a call, lets a strategy pick one, and sets failing ones aside. */
 export class PoolBalancer implements Balancer {
@@ -86,7 +87,7 @@ export class PoolBalancer implements Balancer {
       instance.latency.raiseTo(Math.max(latencyMs, upstream.typicalMs), now);
     }
     if (blame !== 'upstream') {
-      if (status > 0) instance.failuresInRow = 0;
+      if (status > 0) instance.failuresInRow = instance.ejectionsInRow = 0;
     } else if (++instance.failuresInRow >= this.rules.ejectAfter && upstream.hasWorkingInstance) {
       // When all fail alike the fault lies elsewhere, and ejecting some would only crowd the rest.
       this.eject(instance, now);
@@ -97,8 +98,11 @@ export class PoolBalancer implements Balancer {
     const { instances, service } = this.upstream;
     const out = instances.filter((each) => each.ejectedUntil > now);
     if (out.includes(instance) || (out.length + 1) * 2 > instances.length) return;
-    instance.ejectedUntil = now + this.rules.ejectForMs;
-    const why = `${instance.failuresInRow} failures in a row; out for ${formatDuration(this.rules.ejectForMs)}`;
+    const { ejectForMs } = this.rules;
+    // It grows, or a caller that seldom calls would meet the bad instance again each time.
+    const outMs = Math.min(ejectForMs * 2 ** instance.ejectionsInRow++, Math.max(ejectForMs, LONGEST_EJECTION_MS));
+    instance.ejectedUntil = now + outMs;
+    const why = `${instance.failuresInRow} failures in a row; out for ${formatDuration(outMs)}`;
     this.telemetry.raise({ type: 'ejection', at: Date.now(), service, instance: instance.id, why });
   }
 }
