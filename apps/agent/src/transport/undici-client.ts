@@ -1,3 +1,4 @@
+import { Chain } from '@ballast/shared/algorithms/limits/chain';
 import type { Client as UndiciClient, Dispatcher } from 'undici';
 import Client from 'undici/lib/dispatcher/client.js';
 import { causeOf, type Destination, dial, keepIdleMs, type OnDialled } from './dial.ts';
@@ -16,7 +17,7 @@ export class UndiciPool {
   connectTimeoutMs = 0;
   /** undici cannot read a `100 Continue` that nobody asked for. */
   hasMetUnaskedContinue = false;
-  readonly waiting = new Set<UndiciCall>();
+  private readonly waiting = new Chain<UndiciCall>();
   private readonly idle: UndiciClient[] = [];
   private handshakes = 0;
   private isClosed = false;
@@ -32,12 +33,12 @@ export class UndiciPool {
   serve(call: UndiciCall): void {
     const client = this.idle.pop();
     if (client) call.sendOn(client);
-    else if (this.handshakes >= MAX_HANDSHAKES && this.to.isAgent && this.to.tls) this.waiting.add(call);
+    else if (this.handshakes >= MAX_HANDSHAKES && this.to.isAgent && this.to.tls) this.waiting.push(call);
     else call.sendOn(this.newClient());
   }
 
   giveBack(client: UndiciClient): void {
-    if (this.waiting.size > 0) this.takeWaiting()?.sendOn(client);
+    if (this.waiting.newest) this.takeWaiting()?.sendOn(client);
     else if (this.isClosed || this.idle.length >= MAX_IDLE_CONNECTIONS) discard(client);
     else this.idle.push(client);
   }
@@ -51,9 +52,14 @@ export class UndiciPool {
     this.dropIdle();
   }
 
+  stopWaiting(call: UndiciCall): void {
+    if (call.newer || call === this.waiting.newest) this.waiting.remove(call);
+  }
+
+  /** The newest first. The oldest caller is the likeliest to leave, which would break the connection that it was given. */
   private takeWaiting(): UndiciCall | undefined {
-    const [call] = this.waiting;
-    if (call) this.waiting.delete(call);
+    const call = this.waiting.newest;
+    if (call) this.waiting.remove(call);
     return call;
   }
 
@@ -94,6 +100,8 @@ function asBytes(text: string): string {
 }
 
 class UndiciCall implements UpstreamCall, Dispatcher.DispatchHandler {
+  older: UndiciCall | undefined;
+  newer: UndiciCall | undefined;
   private client: UndiciClient | undefined;
   private resumeParser: (() => void) | undefined;
   private isPaused = false;
@@ -144,7 +152,7 @@ class UndiciCall implements UpstreamCall, Dispatcher.DispatchHandler {
 
   /** A short reply that has already arrived is still read to its end in this tick, which saves its connection. */
   reset(): void {
-    this.pool.waiting.delete(this);
+    this.pool.stopWaiting(this);
     if (!this.client || !this.isWanted) return;
     this.isWanted = false;
     queueMicrotask(() => this.letGo());
