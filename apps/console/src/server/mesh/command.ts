@@ -1,10 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Context, Parts } from '../context.ts';
-import type { Transaction } from '../db/database.ts';
 import { writeAudit } from '../modules/audit/write.ts';
 import { awaitRollout, type Rollout } from './rollout.ts';
 import { applyChanges, type Change, type MeshState, type Stamp, withoutExpired } from './state.ts';
-import { loadState } from './state-store.ts';
+import { loadState, saveState } from './state-store.ts';
 
 export interface Plan {
   /** For the audit log, such as `switch.on`. */
@@ -61,7 +60,7 @@ export async function commit(
 
     const revision = state.revision + 1;
     const next = applyChanges(state, made, { revision, author, reason, at });
-    await save(tx, stored, next);
+    await saveState(tx, stored, next);
     await writeAudit(tx, { ...plan, changes: made, actor: author, revision, reason });
     return { plan, made, next };
   });
@@ -72,35 +71,4 @@ export async function commit(
     parts.log.info({ revision: next.revision, actor: author, reason }, plan.summary);
   }
   return { plan, made, next };
-}
-
-async function save(tx: Transaction, before: MeshState, after: MeshState): Promise<void> {
-  const policies = rowChanges(before, after, 'policies');
-  if (policies.stale.length > 0) await tx.policy.deleteMany({ where: { key: { in: policies.stale } } });
-  if (policies.fresh.length > 0) await tx.policy.createMany({ data: policies.fresh });
-  const overrides = rowChanges(before, after, 'overrides');
-  if (overrides.stale.length > 0) await tx.override.deleteMany({ where: { key: { in: overrides.stale } } });
-  if (overrides.fresh.length > 0) await tx.override.createMany({ data: overrides.fresh });
-  const pools = rowChanges(before, after, 'pools');
-  if (pools.stale.length > 0) await tx.pool.deleteMany({ where: { key: { in: pools.stale } } });
-  if (pools.fresh.length > 0) await tx.pool.createMany({ data: pools.fresh });
-  await tx.mesh.updateMany({ data: { revision: after.revision, policiesRevision: after.policiesRevision } });
-}
-
-function rowChanges(before: MeshState, after: MeshState, table: 'policies' | 'overrides' | 'pools') {
-  const [old, next] = [before[table], after[table]];
-  if (old === next) return { stale: [], fresh: [] };
-  return {
-    stale: [...old.keys()].filter((key) => old.get(key) !== next.get(key)),
-    fresh: [...next]
-      .filter(([key, stored]) => old.get(key) !== stored)
-      .map(([key, { text, revision, author, reason, at }]) => ({
-        key,
-        document: text,
-        revision,
-        author,
-        reason,
-        at: new Date(at),
-      })),
-  };
 }

@@ -4,6 +4,7 @@ import type { Policy } from '@ballast/shared/policies/policy';
 import type { Override } from '@ballast/shared/protocol/overrides';
 import type { RememberedPool } from '@ballast/shared/protocol/snapshot';
 import type { Database, Transaction } from '../db/database.ts';
+import { insertRows } from '../db/insert-rows.ts';
 import type { Policy as DocumentRow } from '../generated/prisma/client.ts';
 import { inKeyOrder, type MeshState, type Stored } from './state.ts';
 
@@ -65,6 +66,29 @@ export async function loadState(tx: Transaction, known: MeshState): Promise<Mesh
     overrides,
     pools: parseRows<RememberedPool>(await tx.pool.findMany()),
   };
+}
+
+const TABLES = [
+  ['policies', 'Policy'],
+  ['overrides', 'Override'],
+  ['pools', 'Pool'],
+] as const;
+
+/** Writes only the documents that differ. */
+export async function saveState(tx: Transaction, before: MeshState, after: MeshState): Promise<void> {
+  for (const [part, table] of TABLES) {
+    const [old, next] = [before[part], after[part]];
+    if (old === next) continue;
+    const stale = [...old.keys()].filter((key) => old.get(key) !== next.get(key));
+    const fresh = [...next]
+      .filter(([key, stored]) => old.get(key) !== stored)
+      .map(([key, { text, revision, author, reason, at }]) => {
+        return { key, document: text, revision, author, reason, at: new Date(at) };
+      });
+    if (stale.length > 0) await tx.$executeRawUnsafe(`DELETE FROM "${table}" WHERE key = ANY($1::text[])`, stale);
+    await insertRows(tx, table, fresh);
+  }
+  await tx.mesh.updateMany({ data: { revision: after.revision, policiesRevision: after.policiesRevision } });
 }
 
 function parseRows<Document>(rows: DocumentRow[]): Map<string, Stored<Document>> {

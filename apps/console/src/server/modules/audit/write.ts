@@ -1,4 +1,5 @@
 import type { Transaction } from '../../db/database.ts';
+import { insertRows } from '../../db/insert-rows.ts';
 
 export interface AuditRecord {
   actor: string;
@@ -19,8 +20,10 @@ export async function writeAudit(tx: Transaction, record: AuditRecord): Promise<
     data: { actor, action, summary, reason, revision },
     select: { id: true },
   });
-  await tx.auditChange.createMany({
-    data: record.changes.map(({ type, key, before, after }, position) => ({
+  await insertRows(
+    tx,
+    'AuditChange',
+    record.changes.map(({ type, key, before, after }, position) => ({
       entryId: id,
       position,
       type,
@@ -29,7 +32,7 @@ export async function writeAudit(tx: Transaction, record: AuditRecord): Promise<
       before: before && JSON.stringify(before),
       after: after && JSON.stringify(after),
     })),
-  });
+  );
 }
 
 function serviceOf(document: object | undefined): string | undefined {
