@@ -26,6 +26,7 @@ describe('starting', () => {
     const { url, databaseUrl } = await serve(await postgres.create());
     await expect(serve(databaseUrl, { port: Number(new URL(url).port) })).rejects.toThrow(/^Cannot listen.*in use.*$/);
     await expect(serve(databaseUrl, { secret: 'short' })).rejects.toThrow('BALLAST_SECRET must have at least');
+    await expect(serve(databaseUrl, { trustedProxies: ['::1', 'nginx'] })).rejects.toThrow('10.0.0.0/8, not nginx');
     await expect(serve('mysql://db')).rejects.toThrow('DATABASE_URL must look like');
     const wrongPassword = Object.assign(new URL(databaseUrl), { password: 'hunter2' }).href;
     await expect(serve(wrongPassword)).rejects.toThrow(/^(?!.*hunter2)Cannot connect to PostgreSQL at 127.0.0.1:.*$/);

@@ -1,7 +1,9 @@
 import type { RegistryChoice } from '@ballast/shared/protocol/link';
 import type { Logger } from 'pino';
+import * as z from 'zod';
 
 const MIN_SECRET_LENGTH = 16;
+const addressOrRange = z.union([z.ipv4(), z.ipv6(), z.cidrv4(), z.cidrv6()]);
 
 export interface ServerSettings {
   databaseUrl: string;
@@ -24,9 +26,13 @@ export interface ServerSettings {
   log?: Logger;
 }
 
-export function checkSettings({ secret, publicUrl }: ServerSettings): void {
+export function checkSettings({ secret, publicUrl, trustedProxies = [] }: ServerSettings): void {
   if (secret.length < MIN_SECRET_LENGTH) {
     throw new Error(`BALLAST_SECRET must have at least ${MIN_SECRET_LENGTH} characters. Try \`openssl rand -hex 32\`.`);
+  }
+  const wrong = trustedProxies.find((proxy) => !addressOrRange.safeParse(proxy).success);
+  if (wrong !== undefined) {
+    throw new Error(`A trusted proxy must be an IP address or a CIDR range, such as 10.0.0.0/8, not ${wrong}`);
   }
   if (publicUrl && !(/^https?:\/\/[^/?#@]+\/?$/.test(publicUrl) && URL.canParse(publicUrl))) {
     throw new Error(
