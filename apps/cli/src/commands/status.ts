@@ -29,7 +29,7 @@ function describeMesh({ at, revision, registry, policies, agents, services, over
     `Revision ${revision}`,
     plural(policies, 'policy', 'policies'),
     `${agents.connected} of ${plural(agents.total, 'agent')} connected`,
-    `registry: ${registry.type}`,
+    `registry: ${registry.type === 'embedded' ? 'embedded' : 'consul'}`,
   ];
   const problems = [
     ...(registry.problem ? [`Registry: ${registry.problem}`] : []),
@@ -53,7 +53,7 @@ function serviceTable(services: Service[]): string {
   const rows = services.map(({ name, health, instances, stats, breaker, openBreakers, activeSwitches }) => [
     name,
     health,
-    `${instances.healthy}/${instances.total}`,
+    instances.serving === 0 && instances.total > 0 ? 'only calls' : `${instances.healthy}/${instances.serving}`,
     stats.calls > 0 ? `${stats.rate.toFixed(1)}/s` : 'idle',
     // Rounded down, so that 100% means no failure at all.
     stats.successRate === undefined ? '-' : `${Math.floor(stats.successRate * 1000) / 10}%`,

@@ -77,7 +77,9 @@ function DrainAction({ service, instance, all }: { service: string; instance: In
       </Button>
     );
   }
-  const isLast = all.every((other) => other === instance || other.drained || other.health === 'critical');
+  const isLast = all.every(
+    (other) => other === instance || !other.takesCalls || other.drained || other.health === 'critical',
+  );
   return (
     <DialogButton
       label="Drain"

@@ -10,6 +10,8 @@ export interface Instance {
   id: string;
   /** Absent for an agent that only makes calls. */
   address: string | undefined;
+  /** False for an agent with no app. */
+  takesCalls: boolean;
   pool: string | undefined;
   /** `unknown` when nothing checks it, or its agent is lost and no registry speaks for it. */
   health: Health['status'] | 'unknown';
@@ -39,6 +41,7 @@ export function instanceLister({ fleet, catalog, state }: Parts): (service: stri
     return {
       id,
       address: endpoint && `${endpoint.host.includes(':') ? `[${endpoint.host}]` : endpoint.host}:${endpoint.port}`,
+      takesCalls: agent === undefined || (endpoint ?? agent.health) !== undefined,
       pool: endpoint?.pool,
       health: health?.status ?? 'unknown',
       healthDetail: health?.detail ?? whyUnknown(agent, connected),

@@ -18,7 +18,8 @@ export interface ServiceSummary {
   kind: 'meshed' | 'plain' | 'external' | 'ingress' | 'unknown';
   /** By the instances' health checks: all pass, some pass, none pass, or nothing says. */
   health: 'healthy' | 'degraded' | 'down' | 'unknown';
-  instances: { total: number; healthy: number; meshed: number; drained: number; ejected: number };
+  /** `serving` leaves out the agents that only make calls. */
+  instances: { total: number; serving: number; healthy: number; meshed: number; drained: number; ejected: number };
   /** The worst state of the breakers on calls to it. */
   breaker: BreakerState;
   /** Calling agents on which a breaker has opened by itself. */
@@ -56,6 +57,7 @@ export function serviceSummarizer(parts: Parts, traffic: TrafficView, breakers =
       health: healthOf(instances, stats),
       instances: {
         total: instances.length,
+        serving: count((instance) => instance.takesCalls),
         healthy: count((instance) => instance.health === 'passing'),
         meshed: count((instance) => instance.meshed),
         drained: count((instance) => instance.drained),
@@ -71,7 +73,7 @@ export function serviceSummarizer(parts: Parts, traffic: TrafficView, breakers =
 
 function healthOf(instances: Instance[], stats: Stats): ServiceSummary['health'] {
   if (instances.length === 0) return stats.failed > 0 ? 'down' : 'unknown';
-  const serving = instances.filter((instance) => instance.address !== undefined || instance.health !== 'unknown');
+  const serving = instances.filter((instance) => instance.takesCalls);
   const passing = serving.filter((instance) => instance.health === 'passing').length;
   if (passing > 0) return passing === serving.length ? 'healthy' : 'degraded';
   return serving.some((instance) => instance.health === 'critical') || stats.outcomes['no-endpoint']

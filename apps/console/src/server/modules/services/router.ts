@@ -40,7 +40,7 @@ export const instancesRouter = router({
   drain: operator.input(target.extend({ forMs: spanMs })).mutation(async ({ ctx, input }) => {
     const { service, instance, forMs } = input;
     const others = await requireInstance(ctx, service, instance);
-    const isLast = others.every((other) => other.drained || other.health === 'critical');
+    const isLast = others.every((other) => !other.takesCalls || other.drained || other.health === 'critical');
     return runCommand(ctx, input.reason, (state, nowMs) => {
       const drain = { type: 'drain' as const, service, instance, ...expiry(forMs, nowMs) };
       const warning = isLast ? `; ${service} has no other instance to take its calls` : '';

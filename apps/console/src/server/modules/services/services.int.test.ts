@@ -1,7 +1,10 @@
+import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
 import { toMeta } from '@ballast/registry/consul/entries';
+import { LINK_VERSION } from '@ballast/shared/protocol/link';
 import { expect, onTestFinished, test } from 'vitest';
 import { consulIsMissing, startTestConsul } from '../../../../../cli/src/local/testing/test-consul.ts';
-import { calls } from '../../testing/agent.ts';
+import { calls, TestAgent } from '../../testing/agent.ts';
 import { eventually, serve, usePostgres } from '../../testing/mesh.ts';
 
 const postgres = usePostgres();
@@ -26,6 +29,22 @@ test('the map tells services, externals, the ingress and unknown names apart', a
   one.socket.terminate();
   two.socket.terminate();
   await eventually(async () => expect((await api.services.get.query({ name: 'cart' })).service.health).toBe('unknown'));
+});
+
+test('an agent that only makes calls is neither an unhealthy instance, nor a spare for a drain', async () => {
+  const { api, agent, url } = await serve(await postgres.create());
+  const { token } = await agent('cart');
+  const worker = new TestAgent(url, token);
+  await once(worker.socket, 'open');
+  const identity = { service: 'cart', instance: 'worker', run: randomUUID(), version: '0.1.0', kinds: [] };
+  worker.send({ type: 'hello', link: LINK_VERSION, ...identity });
+  await eventually(async () =>
+    expect(await api.services.list.query()).toMatchObject([
+      { health: 'healthy', instances: { total: 2, serving: 1, healthy: 1 } },
+    ]),
+  );
+  const { summary } = await api.instances.drain.mutate({ service: 'cart', instance: 'cart-1', reason: 'cut \ud83d' });
+  expect(summary).toContain('no other instance');
 });
 
 test.skipIf(consulIsMissing)(
