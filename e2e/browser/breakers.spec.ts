@@ -10,6 +10,8 @@ test('the breaker opens by itself, and after the repair Reset closes it on every
   await page.goto('/breakers');
   const card = paymentsCard(page);
   await shop.setFault('payments', 'errors');
+  // Five failures on each of the two instances of orders; the shop's own customers would take 20 s over them.
+  for (let call = 0; call < 10; call++) await shop.checkout();
   await expect(card).toContainText('Open on 2 of 2 callers');
   await expect(card).toContainText('5 failures in a row');
   await expect(page.getByRole('region', { name: 'Transitions' })).toContainText(

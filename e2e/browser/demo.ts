@@ -21,6 +21,11 @@ function shopOf(mesh: Mesh) {
       const reply = await fetch(new URL(`/api/services/${target}`, mesh.demoControlUrl), request);
       expect(reply.status, await reply.text()).toBe(200);
     },
+    /** What the console calls one of the shop's instances. */
+    async meshIdOf(id: string) {
+      const { instances } = await (await fetch(new URL('/api/state', mesh.demoControlUrl))).json();
+      return instances.find((instance) => instance.id === id).meshId;
+    },
     async works() {
       await expect.poll(async () => [(await shop.home()).status, (await shop.checkout()).status]).toEqual([200, 200]);
     },

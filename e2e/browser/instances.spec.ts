@@ -13,8 +13,7 @@ test('a drained instance gets no calls until it is undrained', async ({ page, sh
   const rows = page.getByRole('table', { name: 'Instances' }).getByRole('row').filter({ hasText: 'mutual TLS' });
   await expect(rows).toHaveCount(2);
 
-  await shop.setFault('orders-1', 'down');
-  const id = await rows.filter({ hasText: 'Failing' }).getByRole('paragraph').first().innerText();
+  const id = await shop.meshIdOf('orders-1');
   const row = rows.filter({ has: page.getByText(id, { exact: true }) });
   await shop.setFault('orders-1', 'errors');
   await expect(row).toContainText('Passing');
