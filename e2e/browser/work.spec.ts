@@ -120,7 +120,8 @@ test('stuck sagas are found and cleared, and money and stock balance', async ({ 
   await shop.setFault('payments', 'deliveries');
   const id = orderOf(await buy(mesh, 'dee'));
   for (const session of ['eve', 'flo']) await buy(mesh, session);
-  await page.goto('/sagas');
+  await page.goto('/');
+  await page.getByRole('link', { name: '3 stuck sagas' }).click();
   const causes = page.getByRole('region', { name: 'Stuck, by cause' });
   await expect(causes.getByRole('listitem')).toContainText(/^3The compensation of charge keeps failing: HTTP 500/);
 
@@ -157,14 +158,15 @@ test('a saga is defined in the form, then amended and cancelled while it waits',
   await page.getByRole('link', { name: 'New saga' }).click();
   await page.getByLabel('Name', { exact: true }).first().fill('layaway');
   const steps = [
-    { Name: 'reserve', Service: 'inventory', Path: '/reserve', Compensate: '/release' },
     { Name: 'paid', 'Wait for': 'payment', Timeout: '15m' },
+    { Name: 'reserve', Service: 'inventory', Path: '/reserve', Compensate: '/release' },
   ];
   for (const [index, fields] of steps.entries()) {
     await page.getByRole('button', { name: 'Add to Steps' }).click();
     const step = page.getByRole('group', { name: `Entry ${index + 1}` });
     for (const [label, text] of Object.entries(fields)) await step.getByLabel(label, { exact: true }).fill(text);
   }
+  await page.getByRole('button', { name: 'Move entry 2 of Steps up' }).click();
   await page.getByRole('button', { name: 'Create policy' }).click();
   await expect(page.getByRole('row', { name: 'layaway' })).toContainText('reserve → paid');
 

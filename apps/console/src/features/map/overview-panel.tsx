@@ -9,6 +9,7 @@ import { LostEdges } from '../tenants/lost-edges.tsx';
 import { conditionOf } from '../traffic/condition.ts';
 import { Success } from '../traffic/figures.tsx';
 import { BriefTable } from './brief-table.tsx';
+import { StalledWork } from './stalled-work.tsx';
 
 const AGENTS_POLL_MS = 3000;
 
@@ -44,6 +45,7 @@ export function OverviewPanel({ services, onSelect }: { services: Service[]; onS
           {plural(refusing.length, 'agent')} refused an update. {refusing[0].instance} says: {refusing[0].refused}
         </Notice>
       )}
+      <StalledWork />
       {troubled.length > 0 && (
         <ul className="card divide-y">
           {troubled.map((service) => (

@@ -22,27 +22,25 @@ type DeadLetter = Outputs['messages']['deadLetters']['items'][number];
 const COLUMNS: Column<DeadLetter>[] = [
   {
     title: 'Message',
-    cell: ({ messageId, caller, tenant }) => (
+    cell: ({ messageId, caller, tenant, holdsBack }) => (
       <>
         <code className="text-xs">{messageId}</code>
-        <p className="text-xs text-muted">
+        <p className="wrap-anywhere text-xs text-muted">
           from {caller}
           {tenant && ` for ${tenant}`}
         </p>
-      </>
-    ),
-  },
-  {
-    title: 'Ordering key',
-    cell: ({ orderingKey, holdsBack }) => (
-      <>
-        <code className="wrap-anywhere block min-w-24 text-xs">{orderingKey}</code>
         {holdsBack > 0 && <Badge tone="warn">Holds back {plural(holdsBack, 'message')}</Badge>}
       </>
     ),
   },
   {
+    title: 'Ordering key',
+    wideOnly: true,
+    cell: ({ orderingKey }) => <code className="wrap-anywhere text-xs">{orderingKey}</code>,
+  },
+  {
     title: 'Last error',
+    wideOnly: true,
     cell: ({ error, attempts, deadAt }) => (
       <>
         <p className="wrap-anywhere min-w-36">{error}</p>
@@ -65,7 +63,7 @@ export function DeadLetterTable({ subscription }: { subscription: string }) {
     title: 'Actions',
     alignEnd: true,
     cell: ({ messageId, contentType, bytes }) => (
-      <div className="flex justify-end gap-1.5">
+      <div className="flex justify-end gap-1.5 max-md:flex-col">
         <ViewButton
           label="Body"
           title={`Body of ${messageId}`}

@@ -46,6 +46,7 @@ export function PolicyForm({ kind, initial, stored, conflict }: Props) {
     setDraft({ ...draft, entries: entries.with(specIndex, { key: 'spec', draft: spec }) });
   const common = { label: KINDS[kind].label, suggest };
   const omit = stored ? ['spec', 'name'] : ['spec'];
+  const hasScope = Object.keys(schema.properties ?? {}).some((key) => key !== 'kind' && !omit.includes(key));
 
   function submit(event: FormEvent<HTMLFormElement>) {
     event.preventDefault();
@@ -57,18 +58,20 @@ export function PolicyForm({ kind, initial, stored, conflict }: Props) {
   return (
     <form onSubmit={submit} className="grid items-start gap-6 lg:grid-cols-[1fr_20rem]">
       <fieldset disabled={readOnly} onChange={onEdit} className="flex min-w-0 flex-col gap-6">
-        <Section title={'service' in (schema.properties ?? {}) ? 'Which calls' : 'Identity'}>
-          <div className="card p-4">
-            <MemberFields
-              {...common}
-              schema={schema}
-              draft={draft}
-              onChange={setDraft}
-              problems={problems}
-              omit={omit}
-            />
-          </div>
-        </Section>
+        {hasScope && (
+          <Section title={'service' in (schema.properties ?? {}) ? 'Which calls' : 'Identity'}>
+            <div className="card p-4">
+              <MemberFields
+                {...common}
+                schema={schema}
+                draft={draft}
+                onChange={setDraft}
+                problems={problems}
+                omit={omit}
+              />
+            </div>
+          </Section>
+        )}
         <Section title="What it does" lead="An empty field takes the default that it shows.">
           <div className="card p-4">
             <MemberFields

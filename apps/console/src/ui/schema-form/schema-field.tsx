@@ -1,5 +1,5 @@
 import { clsx } from 'clsx';
-import { Plus, Trash2 } from 'lucide-react';
+import { ArrowUp, Plus, Trash2 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Button } from '../button.tsx';
 import { FieldErrors, TextField } from '../field.tsx';
@@ -109,14 +109,24 @@ function RowsField(props: FieldProps) {
               suggest={suggest}
             />
           </div>
-          <Button
-            look="quiet"
-            className="mt-6"
-            aria-label={`Remove entry ${index + 1} of ${label}`}
-            onClick={() => setEntries(entries.toSpliced(index, 1))}
-          >
-            <Trash2 />
-          </Button>
+          <div className="mt-6 flex flex-col">
+            <Button
+              look="quiet"
+              aria-label={`Remove entry ${index + 1} of ${label}`}
+              onClick={() => setEntries(entries.toSpliced(index, 1))}
+            >
+              <Trash2 />
+            </Button>
+            {!isMap && index > 0 && (
+              <Button
+                look="quiet"
+                aria-label={`Move entry ${index + 1} of ${label} up`}
+                onClick={() => setEntries(entries.toSpliced(index, 1).toSpliced(index - 1, 0, entry))}
+              >
+                <ArrowUp />
+              </Button>
+            )}
+          </div>
         </div>
       ))}
       <Button
