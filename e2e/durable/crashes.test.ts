@@ -1,39 +1,40 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
+import { PRODUCTS } from '../../examples/shop/src/services/catalog.ts';
+import { inventory } from '../../examples/shop/src/services/inventory.ts';
+import { payments } from '../../examples/shop/src/services/payments.ts';
 import { seeded } from '../../packages/shared/src/algorithms/limits/testing/random.ts';
 import { waitFor } from '../harness/wait-for.ts';
-import { startLedger, startSubscriber } from './apps.ts';
+import { shipping, startFlakyApp } from './apps.ts';
 import { startCluster } from './cluster.ts';
 
 const SEED = Number(process.env.CRASH_SEED ?? 1);
 /** Each round has one fault, 100 sagas, and 10 messages for each of 100 ordering keys. */
 const ROUNDS = 10;
 const KEYS = 100;
-const [STOCK, MONEY] = [1500, 1_000_000];
 const LIMIT_MS = 240_000;
 
 const backoff = { base: '20ms', max: '200ms' };
-const step = (name, service) => ({ name, service, path: '/do', compensate: '/undo' });
+const steps = [
+  { name: 'reserve', service: 'inventory', path: '/reserve', compensate: '/release' },
+  { name: 'charge', service: 'payments', path: '/charges', compensate: '/refunds' },
+  { name: 'ship', service: 'shipping', path: '/shipments' },
+];
 const POLICIES = [
   {
     kind: 'subscription',
-    name: 'email',
-    spec: { topic: 'orders', service: 'email', path: '/', attempts: 100, backoff },
+    name: 'shipping',
+    spec: { topic: 'orders', service: 'shipping', path: '/events', attempts: 100, backoff },
   },
-  {
-    kind: 'saga',
-    name: 'checkout',
-    spec: {
-      steps: [step('reserve', 'inventory'), step('charge', 'payments')],
-      attempts: 2,
-      settleAttempts: 100,
-      backoff,
-    },
-  },
+  { kind: 'saga', name: 'checkout', spec: { steps, attempts: 2, settleAttempts: 100, backoff } },
 ];
 
 const range = (length) => Array.from({ length }, (_, i) => i);
-const orderOf = (n) => ({ items: 1 + (n % 3), price: 10 + (n % 50), isDeclined: n % 7 === 0 });
+
+function orderOf(n) {
+  const { id, cents } = PRODUCTS[n % PRODUCTS.length];
+  return { customer: n % 7 === 0 ? 'abroad' : 'local', products: [id], cents };
+}
 
 test('through crashes no message is lost or out of order, and every saga balances', { timeout: 600_000 }, async () => {
   const [draw, luck] = [seeded(SEED), seeded(SEED + 1)];
@@ -41,16 +42,15 @@ test('through crashes no message is lost or out of order, and every saga balance
   const { servers } = cluster;
   const { api } = servers[0];
   await api.policies.apply.mutate({ policies: POLICIES });
-  const inventory = await startLedger(luck, STOCK, (order) => order.items);
-  const payments = await startLedger(luck, MONEY, (order) => (order.isDeclined ? undefined : order.price));
-  const email = await startSubscriber(luck);
+  const [stock, bank, subscriber] = [inventory(), payments(), shipping()];
   const agentsOf = async (service, app?) => [
     await cluster.startAgent(servers[0], service, app),
     await cluster.startAgent(servers[1], service, app),
   ];
   const shops = await agentsOf('shop');
-  const [stockAgents, emailAgents] = [await agentsOf('inventory', inventory), await agentsOf('email', email)];
-  const paymentAgent = await cluster.startAgent(servers[1], 'payments', payments);
+  const stockAgents = await agentsOf('inventory', await startFlakyApp(luck, stock));
+  const shippingAgents = await agentsOf('shipping', await startFlakyApp(luck, subscriber.routes));
+  const paymentAgent = await cluster.startAgent(servers[1], 'payments', await startFlakyApp(luck, bank));
 
   const messageIds = new Set();
   const orders = new Map();
@@ -93,7 +93,7 @@ test('through crashes no message is lost or out of order, and every saga balance
       Promise.all(victims.map((each) => each.restart('SIGKILL')));
   const faults = [
     ...[kill(servers[0]), kill(servers[1]), kill(...servers), () => freeze(servers[Math.floor(draw() * 2)])],
-    ...[kill(shops[0]), kill(...stockAgents), kill(...emailAgents), kill(paymentAgent)],
+    ...[kill(shops[0]), kill(...stockAgents), kill(...shippingAgents), kill(paymentAgent)],
     ...[() => cluster.crashDatabase(), () => cluster.crashDatabase()],
   ];
   for (const round of range(ROUNDS)) {
@@ -111,8 +111,8 @@ test('through crashes no message is lost or out of order, and every saga balance
 
   expect(await subscription()).toMatchObject({ published: 10_000, delivered: 10_000, dead: 0, addsUp: true });
   expect(messageIds.size).toBe(10_000);
-  expect([...email.ids].sort()).toEqual([...messageIds].sort());
-  for (const key of range(KEYS)) expect(email.byKey.get(`key-${key}`)).toEqual(range(ROUNDS * 10));
+  expect([...subscriber.ids].sort()).toEqual([...messageIds].sort());
+  for (const key of range(KEYS)) expect(subscriber.byKey.get(`key-${key}`)).toEqual(range(ROUNDS * 10));
 
   const { completed, compensated } = await counts();
   expect([orders.size, completed + compensated]).toEqual([1000, 1000]);
@@ -120,8 +120,13 @@ test('through crashes no message is lost or out of order, and every saga balance
   const page = (cursor?) => api.sagas.list.query({ state: 'completed', limit: 500, cursor });
   const first = await page();
   const rest = first.nextCursor ? (await page(first.nextCursor)).items : [];
-  const sold = [...first.items, ...rest].map(({ id }) => id).sort();
-  const total = (field) => sold.reduce((sum, id) => sum + orders.get(id)[field], 0);
-  expect([inventory.sagaIds(), payments.sagaIds()]).toEqual([sold, sold]);
-  expect([inventory.balance, payments.balance]).toEqual([STOCK - total('items'), MONEY - total('price')]);
+  const sold = [...first.items, ...rest].map(({ id }) => orders.get(id));
+  const takings = { orders: completed, cents: sold.reduce((sum, { cents }) => sum + cents, 0) };
+  const taken = Object.fromEntries(
+    PRODUCTS.map(({ id }) => [id, sold.filter(({ products }) => products[0] === id).length]),
+  );
+  const booksOf = (routes) => JSON.parse(routes['GET /books']().body);
+  expect(sold.filter(({ customer }) => customer === 'abroad')).toEqual([]);
+  expect(booksOf(bank)).toMatchObject(takings);
+  expect(booksOf(stock)).toEqual({ ...takings, taken });
 });
