@@ -11,6 +11,8 @@ const PAGES = {
   '/services/orders': 'Default breaker',
   '/switches': 'checkout-off',
   '/breakers': 'Calls are blocked',
+  '/limits': 'orders-per-tenant',
+  '/tenants': 'Tier gold',
   '/messages': 'Delivered',
   '/messages/review-invitations': 'Delivered',
   '/sagas': 'receipt',

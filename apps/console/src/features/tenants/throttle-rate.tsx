@@ -43,7 +43,7 @@ export function ThrottleRate({ tenant, initial }: { tenant: string; initial: str
           {({ services }) => (
             <div aria-busy={preview.isPlaceholderData} className="flex flex-col gap-1 text-[13px] aria-busy:opacity-50">
               <p className="font-medium">What {rate} would have refused in the last five minutes</p>
-              <div className="max-h-48 overflow-y-auto">
+              <div className="max-h-72 overflow-y-auto">
                 <Table
                   label="Preview"
                   columns={COLUMNS}

@@ -1,0 +1,79 @@
+import { banner, expect, expectApplied, submitDialog, test, toasts } from './demo.ts';
+
+async function visit(mesh, tenant: string) {
+  const reply = await fetch(mesh.demoUrl, { headers: { 'x-tenant-id': tenant } });
+  await reply.arrayBuffer();
+  return `${reply.status} ${reply.headers.get('ballast-reason') ?? ''}`.trim();
+}
+const flood = (mesh, on: boolean) =>
+  fetch(new URL('/api/noisy', mesh.demoControlUrl), { method: 'PUT', body: JSON.stringify({ on }) });
+
+test.afterEach(({ mesh }) => flood(mesh, false));
+
+test('the noisy tenant is found in the ranking, previewed, throttled and released', async ({ page, mesh }) => {
+  await flood(mesh, true);
+  await page.goto('/tenants?last=10s');
+  const rows = page.getByRole('table', { name: 'Tenants' }).getByRole('row');
+  await expect(rows.nth(1)).toContainText(/^initech/);
+  await expect(rows.filter({ hasText: /^acme/ })).toContainText('At catalog; shared elsewhere');
+
+  await page.getByRole('button', { name: 'Throttle initech' }).click();
+  await page.getByRole('dialog').getByLabel('Rate').fill('2');
+  await expect(page.getByRole('dialog')).toContainText('such as 10/s');
+  await page.getByRole('dialog').getByLabel('Rate').fill('2/min');
+  const preview = page.getByRole('table', { name: 'Preview' });
+  await expect(preview.getByRole('row', { name: /storefront/ })).toContainText(/[5-9]\d%|100%/);
+  await submitDialog(page, 'Throttle', { 'Expires after': '30m' });
+  await expectApplied(page, 'Tenant initech is throttled to 2/min for 30m');
+  await expect.poll(() => visit(mesh, 'initech')).toBe('429 rate-limited');
+  await expect.poll(() => visit(mesh, 'globex')).toBe('200');
+  await expect(banner(page)).toContainText('Tenant initech is throttled to 2/min');
+
+  await flood(mesh, false);
+  await page.getByRole('button', { name: 'Release initech' }).click();
+  await expectApplied(page, 'Tenant initech is released');
+  await expect.poll(() => visit(mesh, 'initech')).toBe('200');
+});
+
+test('a limiter is changed, switched off and brought back with Undo', async ({ page, shop }) => {
+  const checkout = async () => (await shop.checkout()).text;
+  await page.goto('/limits');
+  await page.getByRole('button', { name: 'Change orders-per-tenant' }).click();
+  await submitDialog(page, 'Change', { Rate: '1/h' });
+  await expect.poll(checkout, { intervals: [20] }).toContain('rate-limited');
+
+  await page.getByRole('button', { name: 'Switch off orders-per-tenant' }).click();
+  await expectApplied(page, 'Limiter orders-per-tenant is off');
+  expect(await checkout()).toContain('Thank you');
+
+  const toast = toasts(page).getByRole('listitem').filter({ hasText: 'is off' });
+  await toast.getByRole('button', { name: 'Undo' }).click();
+  await expect(banner(page)).toContainText('is set to 1/h');
+  await page.getByRole('button', { name: 'Reset orders-per-tenant' }).click();
+  await expectApplied(page, 'follows its policy again');
+});
+
+test('the generated form saves each limit and tenant kind', async ({ page, mesh }) => {
+  const before = (await mesh.status()).policies;
+  const forms = {
+    'rate-limit': { Service: 'elsewhere', Rate: '5/s' },
+    bulkhead: { Service: 'elsewhere', Concurrency: '4' },
+    'adaptive-limit': { Service: 'elsewhere', 'P99 to hold': '300ms' },
+    tenant: { Tier: 'gold' },
+  };
+  for (const [kind, fields] of Object.entries(forms)) {
+    await page.goto(`/policies/new?kind=${kind}`);
+    for (const [label, text] of Object.entries({ Name: 'typed', ...fields })) {
+      await page.getByLabel(label, { exact: true }).fill(text);
+    }
+    await page.getByRole('button', { name: 'Create policy' }).click();
+    await expect(toasts(page)).toContainText(`Created ${kind}/typed`);
+  }
+  expect((await mesh.status()).policies).toBe(before + 4);
+
+  await page.goto('/policies/tenancy/default');
+  await page.getByRole('button', { name: 'Add to Tiers' }).click();
+  await page.getByLabel('Name 3').fill('silver');
+  await page.getByRole('button', { name: 'Save policy' }).click();
+  await expect(page.getByRole('table', { name: 'Policies' })).toContainText('silver');
+});
