@@ -33,6 +33,7 @@ export function acceptCalls(parts: DurableParts): void {
         callback,
         pairsOf(headers)
           .filter(([name]) => CREDENTIALS.includes(name))
+          .map((pair) => pair.join(': '))
           .sort(),
       ],
     }),
