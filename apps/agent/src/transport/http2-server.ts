@@ -7,6 +7,7 @@ import {
 } from 'node:http2';
 import type { Socket } from 'node:net';
 import { headerObject, readRequestHead, wireHeaders } from '../message/headers.ts';
+import { openSealed } from './envelope.ts';
 import { IDLE_CONNECTION_MS } from './http1-connection.ts';
 import {
   CONNECTION_WINDOW_BYTES,
@@ -50,7 +51,8 @@ export class Http2Server {
         const call = new Http2Downstream(stream, head.length !== undefined);
         this.calls.add(call);
         stream.on('close', () => this.calls.delete(call));
-        handler(head, call, peer);
+        const sealed = peer.service === undefined ? undefined : openSealed(head, call);
+        handler(...(sealed ?? [head, call]), peer);
       });
     });
     // Node gives up half-open connections only on sockets that its own server made.

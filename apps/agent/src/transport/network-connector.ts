@@ -1,4 +1,5 @@
 import type { Destination } from './dial.ts';
+import { sendSealed } from './envelope.ts';
 import { Http1Pool } from './http1-client.ts';
 import { Http2Call } from './http2-client.ts';
 import { Http2Pool } from './http2-pool.ts';
@@ -21,7 +22,12 @@ export class NetworkConnector implements Connector {
   open(request: RequestHead, listener: ReplyListener, connectTimeoutMs: number): UpstreamCall {
     if (request.protocol === 'http2') return new Http2Call(this.http2, request, listener, connectTimeoutMs);
     if (request.protocol === 'tcp' && !this.to.isAgent) return new SocketCall(this.to, listener, connectTimeoutMs);
-    return (this.suitsUndici(request) ? this.fast : this.http1).open(request, listener, connectTimeoutMs);
+    if (!this.suitsUndici(request)) return this.http1.open(request, listener, connectTimeoutMs);
+    // A TLS handshake for each call in a backlog would deepen that backlog, so such calls share a connection.
+    if (this.to.isAgent && this.to.tls && !this.fast.hasRoom) {
+      return sendSealed(request, listener, (...outer) => new Http2Call(this.http2, ...outer, connectTimeoutMs));
+    }
+    return this.fast.open(request, listener, connectTimeoutMs);
   }
 
   close(): void {

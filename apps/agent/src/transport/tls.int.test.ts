@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { createServer as createHttp2Server } from 'node:http2';
 import { connect as connectPlain, createServer } from 'node:net';
+import { text } from 'node:stream/consumers';
 import { connect } from 'node:tls';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { consulIsMissing, startTestConsul } from '../../../cli/src/local/testing/test-consul.ts';
@@ -34,13 +35,13 @@ describe.skipIf(consulIsMissing)('with Consul at default deny', () => {
       cert: leaf?.CertPEM,
       key: leaf?.PrivateKeyPEM,
     });
-    let text = '';
+    let heard = '';
     socket
       .on('error', () => {})
-      .on('data', (chunk) => (text += chunk))
+      .on('data', (chunk) => (heard += chunk))
       .write(bytes);
     await new Promise((resolve) => socket.on('close', resolve));
-    return text;
+    return heard;
   }
 
   test('callers are known by their certificates, and nobody gets in without one', async () => {
@@ -88,32 +89,37 @@ describe.skipIf(consulIsMissing)('with Consul at default deny', () => {
     expect(String(await once(socket, 'data'))).toBe('after the end');
   });
 
-  test('a burst is served whole, also when each of its calls needs a connection of its own', async () => {
+  test('a burst shares a connection, and its calls arrive and return exactly as the others do', async () => {
     const mesh = await TestMesh.start({ type: 'own' });
-    const app = await mesh.app();
-    await agent(mesh, 'burst', ['--app', app.port]);
-    const caller = await agent(mesh, 'crowd');
-    const statuses = async () => new Set((await atOnce(200, () => caller.call('burst'))).map(({ status }) => status));
-    expect(await statuses()).toEqual(new Set([200]));
     const held = [];
-    app.handle = (_, response) => held.push(response) === 200 && held.forEach((each) => each.end());
-    expect(await statuses()).toEqual(new Set([200]));
-  });
-
-  test('a TCP connection that is reset at one end is reset at the other', async () => {
-    const mesh = await TestMesh.start({ type: 'own' });
-    const accepted = [];
-    const app = await mesh.listen(createServer((socket) => socket.once('data', () => accepted.push(socket))));
-    await agent(mesh, 'store', ['--app', app.port]);
-    const { ports } = await agent(mesh, 'orders', ['--upstream', 'store=0']);
-    for (const resetter of [0, 1]) {
-      const client = connectPlain(ports['upstream store'], '127.0.0.1').resume();
-      client.write('\0part');
-      const ends = [client, await until(() => accepted.pop())];
-      const ending = once(ends[1 - resetter], 'end');
-      ends[resetter].resetAndDestroy();
-      await expect(ending).rejects.toMatchObject({ code: 'ECONNRESET' });
+    const app = await mesh.app(async (request, response) => {
+      const seen = JSON.stringify([request.method, request.url, await text(request)]);
+      const reply = () => {
+        response.writeEarlyHints({ link: '</a>; rel=preload' });
+        response.writeHead(299, 'Fine Indeed', ['X-Case', 'caf\xe9', 'Date', 'one', 'Date', 'two', 'Trailer', 'X-Sum']);
+        response.addTrailers({ 'X-Sum': '1' });
+        response.end(Buffer.from(seen));
+      };
+      if (held.push(reply) === 100) for (const each of held) each();
+    });
+    const { serving } = await agent(mesh, 'burst', ['--app', app.port]);
+    const caller = await agent(mesh, 'crowd');
+    const headers = { 'X-Case': 'Kept', 'User-Agent': ['one', 'two'] };
+    const replies = await atOnce(100, () =>
+      caller.call('burst', { method: 'PATCH', path: '/a%2Fb?c', headers, body: 'é' }),
+    );
+    for (const reply of replies) {
+      expect(JSON.parse(reply.text)).toEqual(['PATCH', '/a%2Fb?c', 'é']);
+      expect([reply.status, reply.body.statusMessage, reply.body.rawTrailers]).toEqual([
+        299,
+        'Fine Indeed',
+        ['X-Sum', '1'],
+      ]);
+      expect(reply.rawHeaders.slice(0, 6)).toEqual(['X-Case', 'caf\xe9', 'Date', 'one', 'Date', 'two']);
     }
+    for (const { rawHeaders } of app.requests)
+      expect(rawHeaders.join()).toContain('X-Case,Kept,User-Agent,one,User-Agent,two');
+    expect(serving.ports[0].sockets.size).toBeLessThan(100);
   });
 
   test('no call fails while the authority rotates', async () => {

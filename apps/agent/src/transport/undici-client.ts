@@ -1,4 +1,3 @@
-import { Chain } from '@ballast/shared/algorithms/limits/chain';
 import type { Client as UndiciClient, Dispatcher } from 'undici';
 import Client from 'undici/lib/dispatcher/client.js';
 import { causeOf, type Destination, dial, keepIdleMs, type OnDialled } from './dial.ts';
@@ -6,20 +5,17 @@ import { readReplyHead } from '../message/headers.ts';
 import { MAX_HEAD_BYTES, type ReplyListener, type RequestHead, type UpstreamCall } from '../message/message.ts';
 
 const MAX_IDLE_CONNECTIONS = 1024;
-/**
- * A TLS handshake costs both agents far more than a call. If every call in a backlog began its own, they would
- * deepen the backlog that caused them.
- */
-const MAX_HANDSHAKES = 4;
+/** After a handshake, this many times its length passes before the next, so that they take little of either agent's time. */
+const HANDSHAKE_SPACING = 10;
+const LONGEST_SPACING_MS = 1000;
 
 /** The fast way to send an HTTP/1.1 request that is already whole: a stack of idle undici clients, one connection each. */
 export class UndiciPool {
   connectTimeoutMs = 0;
   /** undici cannot read a `100 Continue` that nobody asked for. */
   hasMetUnaskedContinue = false;
-  private readonly waiting = new Chain<UndiciCall>();
   private readonly idle: UndiciClient[] = [];
-  private handshakes = 0;
+  private nextHandshakeAt = 0;
   private isClosed = false;
 
   constructor(private readonly to: Destination) {}
@@ -29,17 +25,17 @@ export class UndiciPool {
     return new UndiciCall(this, request, listener);
   }
 
-  /** Gives the call a connection: an idle one, a new one, or whichever of those comes first. */
-  serve(call: UndiciCall): void {
-    const client = this.idle.pop();
-    if (client) call.sendOn(client);
-    else if (this.handshakes >= MAX_HANDSHAKES && this.to.isAgent && this.to.tls) this.waiting.push(call);
-    else call.sendOn(this.newClient());
+  /** Whether a call can have a connection to itself: an idle one or, if it is time for one, a new one. */
+  get hasRoom(): boolean {
+    return this.idle.at(-1)?.stats.connected === true || performance.now() >= this.nextHandshakeAt;
+  }
+
+  take(): UndiciClient {
+    return this.idle.pop() ?? this.newClient();
   }
 
   giveBack(client: UndiciClient): void {
-    if (this.waiting.newest) this.takeWaiting()?.sendOn(client);
-    else if (this.isClosed || this.idle.length >= MAX_IDLE_CONNECTIONS) discard(client);
+    if (this.isClosed || this.idle.length >= MAX_IDLE_CONNECTIONS) discard(client);
     else this.idle.push(client);
   }
 
@@ -50,17 +46,6 @@ export class UndiciPool {
   close(): void {
     this.isClosed = true;
     this.dropIdle();
-  }
-
-  stopWaiting(call: UndiciCall): void {
-    if (call.newer || call === this.waiting.newest) this.waiting.remove(call);
-  }
-
-  /** The newest first. The oldest caller is the likeliest to leave, which would break the connection that it was given. */
-  private takeWaiting(): UndiciCall | undefined {
-    const call = this.waiting.newest;
-    if (call) this.waiting.remove(call);
-    return call;
   }
 
   private newClient(): UndiciClient {
@@ -77,14 +62,12 @@ export class UndiciPool {
   }
 
   private connect(onDialled: OnDialled): void {
-    this.handshakes++;
+    const startedAt = performance.now();
+    this.nextHandshakeAt = Infinity;
     dial(this.to, 'http/1.1', this.connectTimeoutMs, (...result) => {
-      const [error] = result;
-      this.handshakes--;
+      const now = performance.now();
+      this.nextHandshakeAt = now + Math.min((now - startedAt) * HANDSHAKE_SPACING, LONGEST_SPACING_MS);
       onDialled(...result);
-      if (!error) return this.takeWaiting()?.sendOn(this.newClient());
-      // The others would only take as long to learn the same.
-      for (let call = this.takeWaiting(); call; call = this.takeWaiting()) call.onError(error);
     });
   }
 }
@@ -100,8 +83,6 @@ function asBytes(text: string): string {
 }
 
 class UndiciCall implements UpstreamCall, Dispatcher.DispatchHandler {
-  older: UndiciCall | undefined;
-  newer: UndiciCall | undefined;
   private client: UndiciClient | undefined;
   private resumeParser: (() => void) | undefined;
   private isPaused = false;
@@ -115,13 +96,9 @@ class UndiciCall implements UpstreamCall, Dispatcher.DispatchHandler {
   ) {}
 
   start(): void {
-    this.pool.serve(this);
-  }
-
-  sendOn(client: UndiciClient): void {
     const { method, target, authority, headers, body } = this.request;
-    this.client = client;
-    client.dispatch(
+    this.client = this.pool.take();
+    this.client.dispatch(
       {
         method,
         path: target,
@@ -152,7 +129,6 @@ class UndiciCall implements UpstreamCall, Dispatcher.DispatchHandler {
 
   /** A short reply that has already arrived is still read to its end in this tick, which saves its connection. */
   reset(): void {
-    this.pool.stopWaiting(this);
     if (!this.client || !this.isWanted) return;
     this.isWanted = false;
     queueMicrotask(() => this.letGo());

@@ -4,6 +4,7 @@
  * `leave` for a call that says nothing of the app's speed, such as a refused connection or a quick failure.
  *
  *   longest wait = max(200 ms, 5 × mean latency)
+ *   queue = 8 + half of what the app can serve in that wait; one further back would only hold a connection in vain
  *   a call is parked, and gives up its permit, after max(1 s, 20 × typical latency): it is a long poll, or hung
  */
 import { AdaptiveLimit } from './adaptive-limit.ts';
@@ -22,12 +23,14 @@ export interface AdaptiveSettings {
 }
 
 const DEFAULT_QUEUE = 2000;
+const MIN_QUEUE = 8;
 const MIN_WAIT_MS = 200;
 const MIN_PARK_MS = 1000;
 
 export class AdaptiveGate extends Gate {
   private readonly finder = new AdaptiveLimit();
   private readonly running = new Chain<Ticket>();
+  private longestQueue = DEFAULT_QUEUE;
   private fixedWaitMs: number | undefined;
   private fixedLimit: number | undefined;
   private typicalMs = Infinity;
@@ -44,6 +47,7 @@ export class AdaptiveGate extends Gate {
   /** Applies a policy edit, and keeps what has been learnt. */
   tune({ goal, queue = DEFAULT_QUEUE, maxWaitMs, reserved, fixedLimit }: AdaptiveSettings, now: number): void {
     this.finder.allowance.goal = goal;
+    this.longestQueue = queue;
     this.fixedWaitMs = maxWaitMs;
     this.fixedLimit = fixedLimit;
     const limit = fixedLimit ?? this.finder.limit;
@@ -64,8 +68,7 @@ export class AdaptiveGate extends Gate {
       this.typicalMs = Math.max(1, this.typicalMs * (latencyMs > this.typicalMs ? 1.05 : 0.95));
       if (ticket.state === 'running' && this.fixedLimit === undefined) {
         this.finder.observe(now, latencyMs, ticket.call.route, ticket.concurrency, this.inFlight, this.waiting);
-        this.settings.limit = this.finder.limit;
-        this.settings.maxWaitMs = this.fixedWaitMs ?? Math.max(MIN_WAIT_MS, 5 * this.finder.meanLatencyMs);
+        this.follow();
       }
     }
     this.leave(ticket, now);
@@ -79,6 +82,14 @@ export class AdaptiveGate extends Gate {
   protected override release(ticket: Ticket): void {
     super.release(ticket);
     this.running.remove(ticket);
+  }
+
+  private follow(): void {
+    const { limit, meanLatencyMs } = this.finder;
+    const maxWaitMs = this.fixedWaitMs ?? Math.max(MIN_WAIT_MS, 5 * meanLatencyMs);
+    this.settings.limit = limit;
+    this.settings.maxWaitMs = maxWaitMs;
+    this.settings.queue = Math.min(this.longestQueue, MIN_QUEUE + Math.ceil((limit * maxWaitMs) / meanLatencyMs / 2));
   }
 
   private parkOldCalls(now: number): void {
