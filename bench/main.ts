@@ -13,7 +13,7 @@ import { proxy } from './scenarios/proxy.ts';
 import { sagas } from './scenarios/sagas.ts';
 
 const SCENARIOS: Record<string, Scenario> = { proxy, mesh, faults, keyed, overload, untuned, sagas, messages };
-const USAGE = `Usage: npm run bench -- [${Object.keys(SCENARIOS).join('|')}]... [--quick] [--json] [--no-build] [--no-install]`;
+const USAGE = `Usage: npm run bench -- [${Object.keys(SCENARIOS).join('|')}]... [--rounds 3] [--quick] [--json] [--no-build] [--no-install]`;
 const EXIT_USAGE = 2;
 const EXIT_MISSING_TOOLS = 3;
 
@@ -22,11 +22,18 @@ function readArguments() {
   try {
     const { values, positionals } = parseArgs({
       allowPositionals: true,
-      options: { quick: flag, json: flag, 'no-build': flag, 'no-install': flag },
+      options: {
+        rounds: { type: 'string', default: '3' },
+        quick: flag,
+        json: flag,
+        'no-build': flag,
+        'no-install': flag,
+      },
     });
     const unknown = positionals.find((name) => !Object.hasOwn(SCENARIOS, name));
     if (unknown) throw new Error(`There is no benchmark called ${unknown}.`);
-    return { ...values, names: positionals };
+    if (!/^[1-9]$/.test(values.rounds)) throw new Error('--rounds takes a number from 1 to 9.');
+    return { ...values, rounds: Number(values.rounds), names: positionals };
   } catch (error) {
     console.error(`error: ${(error as Error).message}\n${USAGE}`);
     return process.exit(EXIT_USAGE);
@@ -44,14 +51,14 @@ function print(title: string, { rows, ratios }: Table): void {
   for (const [measure, value] of Object.entries(ratios)) console.log(`- ${measure}: ${value}`);
 }
 
-async function main({ quick, json, names, ...flags }: ReturnType<typeof readArguments>): Promise<void> {
+async function main({ rounds, quick, json, names, ...flags }: ReturnType<typeof readArguments>): Promise<void> {
   const tools = await findTools(!flags['no-install']);
   const machine = `${cpus()[0]?.model}; Node ${process.version}; ${tools.versions}`;
   if (!json)
     console.log(machine + (quick ? '\nA quick run has a tenth of the times and rates. Its figures mean little.' : ''));
 
   const tables: Record<string, Table> = {};
-  const pace = quick ? { rounds: 1, scaled: (n: number) => n / 10 } : { rounds: 3, scaled: (n: number) => n };
+  const pace = quick ? { rounds: 1, scaled: (n: number) => n / 10 } : { rounds, scaled: (n: number) => n };
   for (const [name, scenario] of Object.entries(SCENARIOS)) {
     if (names.length > 0 && !names.includes(name)) continue;
     console.error(`Running ${name}`);

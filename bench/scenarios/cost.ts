@@ -35,7 +35,7 @@ async function measure(setting: Setting, { port, pids }: Proxy) {
   const memoryMb = residentMb(pids);
   const flood = (ms: number) => saturate(setting.lab, port, SERVICE, setting.scaled(ms), BODY.length);
   // wrk runs for whole seconds, and a quick run has none to spare.
-  if (setting.rounds > 1) await flood(3000);
+  if (setting.scaled(1) === 1) await flood(3000);
   return { p99Ms, memoryMb, perSecond: await flood(8000) };
 }
 
