@@ -49,11 +49,11 @@ async function latenciesMs(port: number, { path, hasNewKeys }: Contestant, key: 
   return taken;
 }
 
-async function measure({ lab, scaled, rounds }: Setting, port: number, contestant: Contestant) {
+async function measure({ lab, scaled }: Setting, port: number, contestant: Contestant) {
   const key = randomUUID();
   const flood = (ms: number, floodKey: string) =>
     saturate(lab, port, SERVICE, scaled(ms), BODY.length, wrkScript(contestant, floodKey));
-  if (rounds > 1) await flood(3000, randomUUID());
+  if (scaled(1) === 1) await flood(3000, randomUUID());
   const perSecond = await flood(8000, key);
   const taken = await latenciesMs(port, contestant, key, scaled(1000));
   return { perSecond, p50Ms: median(taken), p99Ms: quantile(taken, 0.99) };

@@ -73,7 +73,7 @@ export function runTrial({ lab, scaled }: Setting, start: Contestant, trial: Tri
 
     const before = trial.isCold ? undefined : await calm();
     const forMs = scaled(Math.max(10_000, 60 * workMs));
-    if (trial.halves) setTimeout(app.halve, forMs / 2);
+    if (trial.halves) setTimeout(() => app.halve(), forMs / 2);
     const [calls, quiet] = await Promise.all([
       offer(OVERLOAD, forMs),
       trial.hasQuietTenant ? load.send(QUIET_TENANT, forMs) : [],

@@ -57,10 +57,10 @@ function outgoingHeaders({ method, authority, headers, body, length, expectsCont
  * the app's reply still waiting in it. So writes fail in silence, and the reading side alone says how the call ended.
  */
 function ignoreWriteErrors(socket: Socket, outgoing: ClientRequest): void {
-  const { _write, _writev } = socket;
-  socket._write = (chunk, encoding, done) => _write.call(socket, chunk, encoding, () => done());
-  socket._writev = (chunks, done) => _writev?.call(socket, chunks, () => done());
-  outgoing.once('close', () => Object.assign(socket, { _write, _writev }));
+  const usual: Socket = Object.getPrototypeOf(socket);
+  socket._write = (chunk, encoding, done) => usual._write.call(socket, chunk, encoding, () => done());
+  socket._writev = (chunks, done) => usual._writev?.call(socket, chunks, () => done());
+  outgoing.once('close', () => ['_write', '_writev'].every((method) => Reflect.deleteProperty(socket, method)));
 }
 
 class Http1Call implements UpstreamCall {
