@@ -1,10 +1,12 @@
+import { Agent } from 'node:http';
 import { type Lab, listens, START_LIMIT_MS } from '../lab/lab.ts';
-import { untilServing } from '../load/get.ts';
+import { get, untilServing } from '../load/get.ts';
 import { ImpatientLoad, type Stream } from '../load/impatient.ts';
 import { median, type Setting } from '../scenario.ts';
 
 export const SERVICE = 'app';
 export const OVERLOAD = 3;
+const NO_WORK = '/no-work';
 const QUIET_TENANT: Stream = { tenant: 'quiet', perSecond: 50 };
 
 /** Starts a proxy in front of the app on this port, and gives the proxy's port. */
@@ -31,6 +33,7 @@ export type Figures = Record<'servedShare' | 'medianMs' | 'unloadedMs' | 'quietS
 async function startWorkers(lab: Lab, { workers, workMs, routes }: Trial) {
   const freeAt = Array.from({ length: workers }, () => 0);
   const { port } = await lab.serve(({ url = '' }, reply) => {
+    if (url === NO_WORK) return void reply.end();
     const now = performance.now();
     const worker = freeAt.indexOf(Math.min(...freeAt));
     const doneAt = (freeAt[worker] = Math.max(now, freeAt[worker] ?? 0) + (routes?.[url]?.workMs ?? workMs));
@@ -41,13 +44,26 @@ async function startWorkers(lab: Lab, { workers, workMs, routes }: Trial) {
 
 async function startCpuBound(lab: Lab, { workMs }: Trial) {
   const port = await lab.port();
-  const script = `require('node:http').createServer((_, reply) => {
+  const script = `require('node:http').createServer(({ url }, reply) => {
+    if (url === '${NO_WORK}') return reply.end();
     const before = process.cpuUsage();
     for (let used = { user: 0, system: 0 }; used.user + used.system < ${workMs * 1000}; ) used = process.cpuUsage(before);
     reply.end('done');
   }).listen(${port}, '127.0.0.1')`;
   await lab.start('app', 'load', [process.execPath, '-e', script]).waitUntil(() => listens(port), START_LIMIT_MS);
   return { port, halve() {} };
+}
+
+/** Lets Node compile an agent's hot code, as it has in any agent that is in use. These calls take none of the app's work. */
+export async function warmUp({ scaled }: Setting, port: number): Promise<void> {
+  await untilServing(port, SERVICE);
+  const agent = new Agent({ keepAlive: true });
+  const until = performance.now() + scaled(4000);
+  const callers = Array.from({ length: 32 }, async () => {
+    while (performance.now() < until) await get(port, SERVICE, NO_WORK, { agent });
+  });
+  await Promise.all(callers);
+  agent.destroy();
 }
 
 const inTime = async (calls: Promise<number | undefined>[]) =>

@@ -1,7 +1,7 @@
 import { startHaproxy } from '../peers/haproxy.ts';
 import { plainUrl, startTraefik } from '../peers/traefik.ts';
 import { inTurn, median, ratio, type Scenario, type Setting } from '../scenario.ts';
-import { type Contestant, type Figures, runTrial, SERVICE, type Trial } from './overload-trial.ts';
+import { type Contestant, type Figures, runTrial, SERVICE, type Trial, warmUp } from './overload-trial.ts';
 
 const USUAL: Trial = { workers: 8, workMs: 20 };
 const PEER_TIMEOUT_MS = 60_000;
@@ -22,10 +22,12 @@ const UNTUNED: Record<string, Trial> = {
 };
 
 /** Two agents, and one policy with nothing in it. */
-async function ballast({ mesh }: Setting): Promise<Contestant> {
+async function ballast(setting: Setting): Promise<Contestant> {
+  const { mesh } = setting;
   await mesh.apply([{ kind: 'adaptive-limit', name: 'bench', service: SERVICE, spec: {} }]);
   return async (appPort) => {
     const [, caller] = await Promise.all([mesh.agent(SERVICE, { appPort }), mesh.agent('caller')]);
+    await warmUp(setting, caller.outbound);
     return caller.outbound;
   };
 }
