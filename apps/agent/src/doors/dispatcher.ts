@@ -8,12 +8,12 @@ import { RouteTable } from '../pipeline/route-table.ts';
 import { Snapshot } from '../pipeline/snapshot.ts';
 import { applyResets } from '../stages/breaker/overrides.ts';
 import { isRepeat, NOT_ENFORCED } from '../stages/idempotency/key-mark.ts';
-import { TenantReader, USUAL_HEADER } from '../tenants/tenant-reader.ts';
+import { TenantReader, tenancyOf, USUAL_HEADER } from '../tenants/tenant-reader.ts';
 import type { Upstream } from '../upstream/upstream.ts';
 
 /** Starts each call's exchange under the snapshot in force. A call keeps the route that it began with. */
 export class Dispatcher {
-  /** Present while there is a tenancy policy. It outlasts other changes, with the tokens that it has verified. */
+  /** Present while there is a tenancy or tenant policy. It outlasts other changes, with the tokens that it has verified. */
   tenantReader: TenantReader | undefined;
   private table: RouteTable;
 
@@ -35,7 +35,7 @@ export class Dispatcher {
     const earlier = this.snapshot;
     this.table = new RouteTable(this.runtime, snapshot);
     if (snapshot.policies !== earlier.policies) state.keepOnly(snapshot.policies);
-    const { tenancy } = snapshot.tenants;
+    const tenancy = tenancyOf(snapshot.tenants);
     if (!isDeepStrictEqual(tenancy, this.tenantReader?.policy))
       this.tenantReader = tenancy && new TenantReader(tenancy);
     this.runtime.fleet.onSnapshot(snapshot);

@@ -32,6 +32,12 @@ test('a header names the tenant from an app or a trusted proxy, and never from a
     expect(await inside({ headers: { 'x-org': value } })).toBe('bad-request');
 });
 
+test('a tenant’s policy alone keeps an outsider’s header from the app, which would forward it', async () => {
+  const { mesh, outsider, proxy } = await start({});
+  await mesh.server.apply({ kind: 'tenant', name: 'acme', spec: { isolation: 'partitioned' } });
+  expect([await outsider(as('acme')), await proxy(as('acme'))]).toEqual(['none', 'acme']);
+});
+
 test.for([
   [{ from: 'subdomain' }, { host: 'Acme.shop.example:8080' }, { host: 'shop.example' }],
   [{ from: 'subdomain', domain: 'shop.co.uk' }, { host: 'acme.shop.co.uk' }, { host: 'shop.co.uk' }],

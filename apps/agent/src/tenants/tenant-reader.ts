@@ -1,6 +1,8 @@
 import { isTenantId } from '@ballast/shared/policies/fields';
 import { type KeySource, parseKeySource } from '@ballast/shared/policies/key-source';
+import { parsePolicy } from '@ballast/shared/policies/parse-policy';
 import type { PolicyOf } from '@ballast/shared/policies/policy';
+import type { TenantBook } from '@ballast/shared/tenants/tenant-book';
 import type { Sender } from '../doors/mesh-headers.ts';
 import { findHeader } from '../message/headers.ts';
 import type { Call } from '../pipeline/call.ts';
@@ -10,6 +12,15 @@ import { type TokenVerdict, TokenVerifier } from './token-verifier.ts';
 export const USUAL_HEADER = 'x-tenant-id';
 /** A JWT's first part is a JSON object in base64. Any other credential is the app's own business. */
 const BEARER_JWT = /^bearer +(?=ey)/i;
+
+/**
+ * A tenant's policy implies the default tenancy. Otherwise an outsider's header would reach the app, which forwards it,
+ * and so choose a pool or a partition at the next hop.
+ */
+export function tenancyOf({ tenancy, configured }: TenantBook): PolicyOf<'tenancy'> | undefined {
+  if (tenancy || configured.size === 0) return tenancy;
+  return parsePolicy({ kind: 'tenancy', name: 'default', spec: {} }).policy as PolicyOf<'tenancy'>;
+}
 
 /**
  * Finds a call's tenant at the first agent that it meets. Whatever the source, the tenant travels on in one header,
