@@ -1,7 +1,12 @@
 import { describe, expect, it } from 'vitest';
-import { FleetShare, splitQuota } from './fleet-share.ts';
+import { FleetShare, shareOfQuota } from './fleet-share.ts';
 import { RateLimiter } from './rate-limiter.ts';
 import { exponential, seeded } from './testing/random.ts';
+
+function splitQuota({ count, periodMs }, demands) {
+  const total = demands.reduce((sum, demand) => sum + demand, 0);
+  return demands.map((demand) => shareOfQuota((count * 1000) / periodMs, demand, total, demands.length));
+}
 
 /** The share of the quota that five agents admit, after the first period's burst. Leases arrive a second late. */
 function admitted(algorithm, rate, { times = 3, moveEveryMs = Infinity, serverLeavesAt = Infinity } = {}) {

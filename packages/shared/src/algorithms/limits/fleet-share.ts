@@ -6,7 +6,6 @@
  * The shares add up to 1. Under the quota every agent has its demand and an equal part of what is left; over it they
  * are in proportion to demand, and an idle agent keeps a sliver.
  */
-import type { Rate } from '../../time/rate.ts';
 
 const LEAST_SPARE = 0.02;
 /** Demand is averaged over about this many calls, but never over much more than `MEMORY_MS`. */
@@ -14,13 +13,7 @@ const MEMORY_CALLS = 6;
 const MEMORY_MS = 5000;
 const IDLE_PER_SECOND = 0.001;
 
-/** The server's side. Give one demand, in calls a second, for every instance: 0 for those that reported none. */
-export function splitQuota(rate: Rate, demands: readonly number[]): number[] {
-  const total = demands.reduce((sum, demand) => sum + demand, 0);
-  return demands.map((demand) => shareOfQuota((rate.count * 1000) / rate.periodMs, demand, total, demands.length));
-}
-
-/** One agent's share. The quota and both demands are in calls a second. */
+/** The server's side: one agent's share. The quota and both demands are in calls a second. */
 export function shareOfQuota(quota: number, demand: number, totalDemand: number, agents: number): number {
   const spare = Math.max(quota - totalDemand, LEAST_SPARE * totalDemand);
   return Math.min(1, (demand + spare / agents) / (totalDemand + spare));
