@@ -10,6 +10,7 @@ import { Store } from './delivery/store.ts';
 import { durableWork } from './durable-work.ts';
 import { Fleet } from './fleet/fleet.ts';
 import { FleetSync } from './fleet/fleet-sync.ts';
+import { DeliveryPlaces } from './gateway/delivery-places.ts';
 import { Gateway } from './gateway/gateway.ts';
 import { Receivers } from './gateway/receivers.ts';
 import { Requests } from './gateway/requests.ts';
@@ -82,7 +83,7 @@ async function assemble(settings: ServerSettings, onClose: OnClose): Promise<Omi
   const keys = new KeyStore(db, secret);
   onClose(serveKeys(requests, { db, log, keys }));
   handleIdRequests(requests, db);
-  const receivers = new Receivers();
+  const receivers = new Receivers(new DeliveryPlaces(state, fleet));
   const store = new Store(db, state);
   onClose(() => store.close());
   const dispatcher = durableWork({ db, store, state, hints, log, requests, receivers }, secret);

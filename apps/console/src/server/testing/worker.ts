@@ -20,7 +20,12 @@ export function reply(status: number, body: Uint8Array = Buffer.alloc(0), header
 }
 
 /** A scripted agent on a real link. With a handler it has a healthy app. A refusal rejects with its fields. */
-export async function joinWorker(server: Server, service: string, handler?: Handler, limits = {}) {
+export async function joinWorker(
+  server: Server,
+  service: string,
+  handler?: Handler,
+  { pool = undefined, ...limits } = {},
+) {
   const { token } = await server.api.tokens.create.mutate({ agent: service, ...limits });
   const socket = new WebSocket(server.url + LINK_PATH, { headers: { authorization: `Bearer ${token}` } });
   onTestFinished(() => socket.terminate());
@@ -63,7 +68,7 @@ export async function joinWorker(server: Server, service: string, handler?: Hand
       kinds: KIND_NAMES,
     }),
   );
-  const endpoint = { id, host: '127.0.0.1', port: 1, weight: 1 };
+  const endpoint = { id, host: '127.0.0.1', port: 1, weight: 1, pool };
   if (handler) socket.send(JSON.stringify({ type: 'status', endpoint, health: { status: 'passing', detail: '' } }));
   await once(socket, 'message');
 
