@@ -87,7 +87,7 @@ async function assemble(settings: ServerSettings, onClose: OnClose): Promise<Omi
   const store = new Store(db, state);
   onClose(() => store.close());
   const dispatcher = durableWork({ db, store, state, hints, log, requests, receivers }, secret);
-  const leases = new Leases({ db, state, fleet });
+  const leases = new Leases({ db, state, fleet, catalog });
   const gateway = new Gateway({ leases, db, state, log, fleet, registry, recorder, events, requests, receivers });
   onClose(startWorkers({ catalog, leases, db, log, hints, state, fleet, fleetSync, gateway, recorder, events }));
   onClose(() => gateway.close());

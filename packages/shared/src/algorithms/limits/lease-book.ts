@@ -1,17 +1,25 @@
 import { type Demand, type Lease, limiterKey } from '../../protocol/limits.ts';
 import { shareOfQuota } from './fleet-share.ts';
 
-/** An agent reports each second. One that has been silent for this long no longer counts. */
+/** An agent reports each second. One that has been silent for this long no longer counts, unless it is cut off. */
 const STALE_AFTER_MS = 5000;
 
 /** The server's side of fleet quotas: every agent's latest demand, and the leases that follow from it. */
 export class LeaseBook {
   /** By limiter, then agent. */
   private readonly demands = new Map<string, Map<string, { at: number; keys: Map<string, number> }>>();
+  private readonly heardAt = new Map<string, number>();
+  private readonly takesCalls: (agent: string) => boolean;
   private sweptAt = -Infinity;
+
+  /** An agent that falls silent while it still `takesCalls` goes on using its shares, so its last demand stands. */
+  constructor(takesCalls: (agent: string) => boolean = () => false) {
+    this.takesCalls = takesCalls;
+  }
 
   /** Notes an agent's demand, whether it came down this server's own link or from another server. */
   record(agent: string, demands: readonly Demand[], now: number): void {
+    this.heardAt.set(agent, now);
     for (const demand of demands) {
       const byAgent = this.demands.get(limiterKey(demand)) ?? new Map();
       this.demands.set(limiterKey(demand), byAgent.set(agent, { at: now, keys: new Map(demand.keys) }));
@@ -38,8 +46,13 @@ export class LeaseBook {
 
   private sweep(now: number): void {
     this.sweptAt = now;
+    for (const [agent, at] of this.heardAt) {
+      if (now - at > STALE_AFTER_MS && !this.takesCalls(agent)) this.heardAt.delete(agent);
+    }
     for (const [limiter, byAgent] of this.demands) {
-      for (const [agent, { at }] of byAgent) if (now - at > STALE_AFTER_MS) byAgent.delete(agent);
+      for (const [agent, { at }] of byAgent) {
+        if (now - at > STALE_AFTER_MS && at !== this.heardAt.get(agent)) byAgent.delete(agent);
+      }
       if (byAgent.size === 0) this.demands.delete(limiter);
     }
   }

@@ -1,6 +1,7 @@
 import { LeaseBook } from '@ballast/shared/algorithms/limits/lease-book';
 import { DEMAND_LIMITS, type Demand } from '@ballast/shared/protocol/limits';
 import type { ServerMessage } from '@ballast/shared/protocol/link';
+import { listedInstances } from '../services/catalog.ts';
 import type { Parts } from '../../context.ts';
 import type { AgentRecord } from '../../fleet/agent-record.ts';
 import { policyKey } from '../../mesh/state.ts';
@@ -21,17 +22,18 @@ const EXCHANGE = `
   SELECT demands, extract(epoch FROM now() - at)::float8 * 1000 AS "ageMs"
   FROM "Demand" WHERE "serverId" <> $1 AND at > now() - interval '2 seconds'`;
 
+type Sources = Pick<Parts, 'db' | 'state' | 'fleet' | 'catalog'>;
 type Shared = [agent: string, ageMs: number, demands: Demand[]];
 
 /** Divides fleet-wide quotas by demand. It answers from memory; servers swap their agents' demand by the clock. */
 export class Leases {
-  readonly #parts: Pick<Parts, 'db' | 'state' | 'fleet'>;
-  readonly #book = new LeaseBook();
+  readonly #parts: Sources;
+  readonly #book = new LeaseBook((agent) => this.#isListed(this.#parts.fleet.get(agent)));
   readonly #own = new Map<string, { atMs: number; demands: Demand[] }>();
   readonly #startedAtMs = performance.now();
   #quotas: { revision: number; tiers: Map<string, string> } | undefined;
 
-  constructor(parts: Pick<Parts, 'db' | 'state' | 'fleet'>) {
+  constructor(parts: Sources) {
     this.#parts = parts;
   }
 
@@ -77,9 +79,18 @@ export class Leases {
   }
 
   #instancesOf(service: string): number {
-    const takesCalls = ({ endpoint, health, endedAt = Infinity }: AgentRecord) =>
-      endpoint !== undefined && health?.status === 'passing' && endedAt > Date.now() - LOST_COUNTS_FOR_MS;
+    const takesCalls = (agent: AgentRecord) => {
+      const { endpoint, health, endedAt = Infinity } = agent;
+      if (endpoint === undefined || health?.status !== 'passing') return false;
+      return endedAt > Date.now() - LOST_COUNTS_FOR_MS || this.#isListed(agent);
+    };
     return this.#parts.fleet.ofService(service).filter(takesCalls).length;
+  }
+
+  /** Consul tells an agent that is cut off from the server from one that has died, whose share the others need. */
+  #isListed(agent: AgentRecord | undefined): boolean {
+    if (!agent) return false;
+    return listedInstances(this.#parts.catalog, agent.service).get(agent.instance)?.health.status === 'passing';
   }
 
   /** After a restart, the first agent back must not be given the shares that the others still use. */
