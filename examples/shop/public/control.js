@@ -10,7 +10,9 @@ function addRow(id) {
   const buttons = Object.entries(FAULTS).map(([fault, textContent]) =>
     make('button', { textContent, value: fault, onclick: () => ask(`services/${id}`, { fault }) }),
   );
-  row.append(make('span', { textContent: id }), ...buttons, make('small', { title: 'Its name in the console' }));
+  const label = make('span', { textContent: id });
+  label.append(make('small', { title: 'How its name ends in the console' }));
+  row.append(label, ...buttons);
   return find('#instances').appendChild(row);
 }
 
@@ -21,9 +23,9 @@ function showResults(strip, statuses) {
 }
 
 function show({ storefrontUrl, instances, traffic, noisy }) {
-  for (const { id, fault, meshId = '' } of instances) {
+  for (const { id, service, fault, meshId = '' } of instances) {
     const row = find(`#${id}`) ?? addRow(id);
-    row.querySelector('small').textContent = meshId;
+    row.querySelector('small').textContent = meshId.replace(`${service}-`, '…');
     for (const button of row.querySelectorAll('button')) button.ariaPressed = String(button.value === fault);
   }
   find('#traffic').checked = traffic.on;
