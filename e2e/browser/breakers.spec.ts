@@ -77,7 +77,7 @@ test('force closed lets calls reach a failing service, and the protection return
   }
 
   await forceClosed('1s');
-  await expect.poll(async () => (await shop.checkout()).text).toMatch(BLOCKED);
+  await expect.poll(async () => (await shop.checkout()).text, { intervals: [100] }).toMatch(BLOCKED);
 
   await shop.setFault('payments', 'none');
   await card.getByRole('button', { name: 'Reset' }).click();
