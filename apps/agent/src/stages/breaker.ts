@@ -8,6 +8,7 @@ import type { Call } from '../pipeline/call.ts';
 import { type LocalReply, problem } from '../pipeline/local-reply.ts';
 import type { RouteContext } from '../pipeline/route.ts';
 import type { Hold, Result, Stage } from '../pipeline/stage.ts';
+import { Placements } from '../tenants/placements.ts';
 import type { Balancer } from '../upstream/balancer.ts';
 import { CircuitGroup, type WatchedCircuit } from './breaker/circuit-group.ts';
 import { ForcedStates } from './breaker/overrides.ts';
@@ -51,6 +52,7 @@ class BreakerStage implements Stage {
   readonly rules: CircuitRules;
   private readonly group: CircuitGroup;
   private readonly forced: ForcedStates;
+  private readonly placements: Placements;
   private readonly partitionBy: KeySource | undefined;
   private readonly openReply: LocalReply;
   private readonly forcedReply: LocalReply;
@@ -70,6 +72,7 @@ class BreakerStage implements Stage {
       () => new CircuitGroup(runtime, upstream, caller),
     );
     this.group.configure({ policy, rules: this.rules, partitionBy: this.partitionBy, balancer });
+    this.placements = Placements.of(context);
     this.forced = new ForcedStates(snapshot, caller, upstream.service);
     const refusal = (detail: string) =>
       (policy && fallbackOf(context, policy)) ?? problem('circuit-open', detail, { policy: policy?.name });
@@ -108,6 +111,11 @@ class BreakerStage implements Stage {
     return this.policy || outcome === 'connect-failed' ? { verdict: 'failed', latencyMs, cause } : undefined;
   }
 
+  /** A tenant that harms only its own shard must not open the circuit that all tenants share. */
+  isShardsFault({ partition }: WatchedCircuit, call: Call, now: number): boolean {
+    return partition === undefined && this.placements.worksBeyondShard(call, now - this.rules.windowMs);
+  }
+
   get isShadow(): boolean {
     return this.policy?.mode === 'shadow';
   }
@@ -126,6 +134,9 @@ class BreakerHold implements Hold {
   }
 
   observe(result: Result, now: number): void {
-    this.watched.record(this.ticket, this.stage.weigh(result), this.call, now);
+    const { stage, watched, call } = this;
+    const weighed = stage.weigh(result);
+    const isExcused = weighed?.verdict === 'failed' && stage.isShardsFault(watched, call, now);
+    watched.record(this.ticket, isExcused ? undefined : weighed, call, now);
   }
 }

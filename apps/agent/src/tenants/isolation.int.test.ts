@@ -54,6 +54,25 @@ test('a tenant’s calls and retries stay within the shard that the console woul
   expect([...shards]).toEqual([2]);
 });
 
+test('a failing shard opens the common circuit only once the other instances fail too', async () => {
+  const mesh = await TestMesh.start();
+  const apps = await mesh.plainService('app', answer(200), answer(200));
+  const caller = await mesh.agent('caller');
+  const breaker = { kind: 'breaker', service: 'app', spec: { consecutiveFailures: 2, window: '1m' } };
+  await mesh.server.apply({ kind: 'tenancy', spec: { shardSize: 1 } }, breaker);
+  const placer = new Placer(mesh.server.plain.get('app'), []);
+  const names = Array.from({ length: 100 }, (_, i) => `t${i}`);
+  const [bad, good] = apps.map(({ port }) =>
+    names.find((name) => placer.place(name, { shardSize: 1 }, false).instances[0].port === port),
+  );
+  const send = (count, name) => inTurn(count, () => caller.call('app', as(name)));
+  await send(1, good);
+  apps[0].handle = answer(500);
+  expect(statuses([...(await send(3, bad)), ...(await send(1, good))])).toEqual([500, 500, 500, 200]);
+  apps[1].handle = answer(500);
+  expect((await send(3, good))[2].reason).toBe('circuit-open');
+});
+
 test('the app is told the partition, never the caller’s word for it, and a breaker can follow it', async () => {
   const mesh = await TestMesh.start();
   const app = await mesh.service('app', ({ headers }, response) => {

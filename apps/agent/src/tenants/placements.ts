@@ -48,6 +48,15 @@ export class Placements implements Stage {
     return this.placeOf(call).instances;
   }
 
+  /** Whether the call is held to a shard, and a common instance outside it has lately worked. */
+  worksBeyondShard(call: Call, since: number): boolean {
+    const { instances } = this.placeOf(call);
+    if (instances === this.common.instances) return false;
+    return this.common.instances.some(
+      (each) => each.failuresInRow === 0 && each.succeededAt >= since && !instances.includes(each),
+    );
+  }
+
   private placeOf({ tenant }: Call): Place {
     if (this.placedOn !== this.upstream.instances) this.startOver();
     if (tenant === undefined) return this.common;

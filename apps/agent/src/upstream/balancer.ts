@@ -73,6 +73,7 @@ export class PoolBalancer implements Balancer {
     const { upstream } = this;
     const { blame } = OUTCOMES[outcome];
     if (outcome === 'ok') {
+      instance.succeededAt = now;
       instance.latency.addSuccess(latencyMs, now);
       upstream.typicalMs += (latencyMs - upstream.typicalMs) * TYPICAL_SAMPLE_WEIGHT;
     } else if (

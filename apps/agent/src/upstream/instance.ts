@@ -41,6 +41,7 @@ export class Instance {
   pool: string | undefined;
   pendingCount = 0;
   failuresInRow = 0;
+  succeededAt = -Infinity;
   ejectionsInRow = 0;
   ejectedUntil = 0;
   /** Its standing in smooth weighted round-robin. */
