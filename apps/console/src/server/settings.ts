@@ -26,9 +26,13 @@ export interface ServerSettings {
   log?: Logger;
 }
 
-export function checkSettings({ secret, publicUrl, trustedProxies = [] }: ServerSettings): void {
+export function checkSettings({ secret, publicUrl, adminToken, host, trustedProxies = [] }: ServerSettings): void {
   if (secret.length < MIN_SECRET_LENGTH) {
     throw new Error(`BALLAST_SECRET must have at least ${MIN_SECRET_LENGTH} characters. Try \`openssl rand -hex 32\`.`);
+  }
+  const isReachable = publicUrl || !/^(localhost|::1|127\.[\d.]+)$/.test(host);
+  if (adminToken && adminToken.length < MIN_SECRET_LENGTH && isReachable) {
+    throw new Error(`Beyond loopback, BALLAST_ADMIN_TOKEN must have at least ${MIN_SECRET_LENGTH} characters.`);
   }
   const wrong = trustedProxies.find((proxy) => !addressOrRange.safeParse(proxy).success);
   if (wrong !== undefined) {
