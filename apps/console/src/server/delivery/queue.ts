@@ -64,7 +64,7 @@ export interface QueueChanges {
  */
 export async function writeQueue(tx: Tx, { added = [], kept = [], removed = [] }: QueueChanges) {
   const seen = new Set<string>();
-  const areFirst = added.map(({ lane, orderingKey }) => seen.size < seen.add(`${lane} ${orderingKey}`).size);
+  const areFirst = added.map(({ lane, orderingKey }) => seen.size < seen.add(JSON.stringify([lane, orderingKey])).size);
   for (const { lane } of added) tx.wake(lane);
   const rows = await tx.query<Pick<Queued, 'orderingKey'>>(WRITE, [
     ...columns(added, 'id', 'lane', 'caller', 'tenant', 'detail', 'body', 'orderingKey', 'notBeforeMs'),

@@ -202,3 +202,10 @@ test('without the database publishing gets 503, and what was accepted is deliver
   await postgres.start();
   await settles(one, 'email', { published: 1, delivered: 1 });
 });
+
+test('the ordering key "null" does not wait behind a message that has no key', async () => {
+  const { one } = await twoServers(postgres, subscription('email'));
+  const email = await joinWorker(one, 'email', () => 200);
+  await Promise.all([publish(email, 'a'), publish(email, 'b'), publish(email, 'c', { orderingKey: 'null' })]);
+  await settles(one, 'email', { delivered: 3 });
+});
