@@ -103,13 +103,13 @@ export class Dispatcher {
     if (epoch === undefined) return;
     const turn = new Turn(store, lane, epoch, log);
     // If the lane cannot be released, its lease lapses and the sweep finds it.
-    const over = turn.run().then(() => this.#endTurn(name, epoch).catch(() => {}));
+    const over = turn.run().then(() => this.#endTurn(name, epoch, turn.hasOpenCalls).catch(() => {}));
     this.#turns.set(name, { turn, over });
   }
 
-  async #endTurn(lane: string, epoch: number): Promise<void> {
+  async #endTurn(lane: string, epoch: number, hasOpenCalls: boolean): Promise<void> {
     this.#turns.delete(lane);
-    const dueAtMs = await releaseLane(this.#parts.store, lane, epoch);
+    const dueAtMs = await releaseLane(this.#parts.store, lane, epoch, hasOpenCalls);
     if (dueAtMs !== undefined) await this.#jobs.askForTurns([lane], dueAtMs);
   }
 

@@ -6,15 +6,26 @@ import { LEASE_MS, type Sql } from './store.ts';
  */
 const LEASE_END = `clock_timestamp() + interval '${LEASE_MS} ms'`;
 
+/** The error of a call that may have been sent by a holder that never stored the result. */
+export const HOLDER_LOST = 'Its server dropped off';
+
+/** Calls are sent in the order that they are due, so a lost holder's open calls are among the first. */
+const TAKE = `
+  WITH taken AS (
+    INSERT INTO "Lane" AS lane (name, "heldUntil") VALUES ($1, ${LEASE_END})
+    ON CONFLICT (name) DO UPDATE SET epoch = lane.epoch + 1, "heldUntil" = ${LEASE_END}
+    WHERE NOT lane."isPaused" AND (lane."heldUntil" IS NULL OR lane."heldUntil" < clock_timestamp())
+    RETURNING epoch
+  ), in_doubt AS (
+    UPDATE "Delivery" SET error = $2
+    WHERE EXISTS (SELECT FROM taken) AND EXISTS (SELECT FROM "Lane" WHERE name = $1 AND "heldUntil" IS NOT NULL)
+      AND id = ANY(ARRAY(SELECT id FROM "Delivery" WHERE lane = $1 AND "dueAtMs" <= $3 ORDER BY "dueAtMs", seq LIMIT 1000))
+  )
+  SELECT epoch FROM taken`;
+
 /** Resolves to the new epoch, or to nothing if the lane is held or paused. */
 export async function takeLane(sql: Sql, lane: string): Promise<number | undefined> {
-  const [row] = await sql.query<{ epoch: number }>(
-    `INSERT INTO "Lane" AS lane (name, "heldUntil") VALUES ($1, ${LEASE_END})
-     ON CONFLICT (name) DO UPDATE SET epoch = lane.epoch + 1, "heldUntil" = ${LEASE_END}
-     WHERE NOT lane."isPaused" AND (lane."heldUntil" IS NULL OR lane."heldUntil" < clock_timestamp())
-     RETURNING epoch`,
-    [lane],
-  );
+  const [row] = await sql.query<{ epoch: number }>(TAKE, [lane, HOLDER_LOST, Date.now()]);
   return row?.epoch;
 }
 
@@ -27,12 +38,12 @@ export async function holdLane(sql: Sql, lane: string, epoch: number): Promise<{
   return row;
 }
 
-/** Resolves to the time when the lane next has something due. */
-export async function releaseLane(sql: Sql, lane: string, epoch: number): Promise<number | undefined> {
+/** Resolves to the time when the lane next has something due. With calls still open, the lease is left as a lapsed one. */
+export async function releaseLane(sql: Sql, lane: string, epoch: number, hasOpenCalls: boolean) {
   const [row] = await sql.query<{ dueAtMs: number | null }>(
-    `UPDATE "Lane" SET "heldUntil" = NULL WHERE name = $1 AND epoch = $2
+    `UPDATE "Lane" SET "heldUntil" = CASE WHEN $3 THEN now() - interval '1 ms' END WHERE name = $1 AND epoch = $2
      RETURNING (SELECT min("dueAtMs") FROM "Delivery" WHERE lane = $1) AS "dueAtMs"`,
-    [lane, epoch],
+    [lane, epoch, hasOpenCalls],
   );
   return row?.dueAtMs ?? undefined;
 }

@@ -14,9 +14,11 @@ export interface Queued {
   orderingKey: string | null;
   notBeforeMs: number;
   attempts: number;
+  /** From the last attempt, or `HOLDER_LOST`. */
+  error: string | null;
 }
 
-export type NewQueued = Omit<Queued, 'attempts'>;
+export type NewQueued = Omit<Queued, 'attempts' | 'error'>;
 
 /** A call that stays after a failed attempt. With a `cause` and no `dueAtMs` it is a dead letter. */
 export interface Kept {
@@ -87,7 +89,7 @@ const READ = `
   SELECT due.*, next."dueAtMs" AS "nextAtMs"
   FROM (SELECT min("dueAtMs") AS "dueAtMs" FROM "Delivery" WHERE lane = $1 AND "dueAtMs" > $3) next
   LEFT JOIN (
-    SELECT id, lane, caller, tenant, detail, body, "orderingKey", "notBeforeMs", attempts,
+    SELECT id, lane, caller, tenant, detail, body, "orderingKey", "notBeforeMs", attempts, error,
       sum(length(body)) OVER (ROWS UNBOUNDED PRECEDING) - length(body) AS "bytesBefore"
     FROM (
       SELECT * FROM "Delivery"

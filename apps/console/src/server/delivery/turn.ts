@@ -49,6 +49,10 @@ export class Turn {
     this.#log = log;
   }
 
+  get hasOpenCalls(): boolean {
+    return this.#open.size > 0;
+  }
+
   nudge(): void {
     this.#isNudged = true;
     this.#resume();

@@ -1,6 +1,7 @@
 import type { DeliveryResult } from '@ballast/shared/protocol/work';
 import { type Attempt, queueChanges } from '../../delivery/attempt.ts';
 import type { DurableParts } from '../../delivery/durable-parts.ts';
+import { HOLDER_LOST } from '../../delivery/lanes.ts';
 import type { Queued } from '../../delivery/queue.ts';
 import type { Tx } from '../../delivery/store.ts';
 import type { WorkType } from '../../delivery/work-type.ts';
@@ -64,7 +65,7 @@ export function timerWork(): WorkType {
   };
 }
 
-function endingOf({ verdict, result }: Attempt): Ending {
+function endingOf({ call, verdict, result }: Attempt): Ending {
   if (verdict.type === 'succeeded') {
     return {
       type: 'succeeded',
@@ -72,7 +73,8 @@ function endingOf({ verdict, result }: Attempt): Ending {
     };
   }
   const isTurnedAway = result.type === 'delivered' && (result.status === 429 || verdict.type === 'refused');
-  return { type: verdict.type, error: verdict.error, mayHaveRun: result.type !== 'undelivered' && !isTurnedAway };
+  const mayHaveRun = call.error === HOLDER_LOST || (result.type !== 'undelivered' && !isTurnedAway);
+  return { type: verdict.type, error: verdict.error, mayHaveRun };
 }
 
 async function settle(

@@ -2,7 +2,7 @@ import { DURABLE_OPERATIONS } from '@ballast/shared/protocol/durable-operations'
 import { expect, onTestFinished, test } from 'vitest';
 import { openDatabase } from '../../db/database.ts';
 import { pruneFinished } from '../../delivery/prune.ts';
-import { bearer, clientOf, eventually, usePostgres } from '../../testing/mesh.ts';
+import { bearer, clientOf, eventually, sql, usePostgres } from '../../testing/mesh.ts';
 import { joinWorker, json, reply, twoServers } from '../../testing/worker.ts';
 
 const postgres = usePostgres();
@@ -87,6 +87,22 @@ test('a compensation does not overtake the step that a cancellation interrupts',
   await eventually(() => expect(paths(stock)).toEqual(['/reserve', '/reserve']));
   finish(200);
   await saga.reaches('compensated');
+});
+
+test('a step whose result was lost with its server is compensated, even if its repeat is refused', async () => {
+  const { one, two, url } = await twoServers(postgres, checkout([charge]));
+  const shop = await joinWorker(one, 'shop');
+  let finish;
+  const bank = await joinWorker(two, 'bank', ({ path }) => {
+    if (path === '/refund') return 200;
+    return bank.seen.length === 1 ? new Promise((resolve) => (finish = resolve)) : 409;
+  });
+  const saga = await start(shop);
+  await eventually(() => expect(bank.seen).toHaveLength(1));
+  await sql(url, `UPDATE "Lane" SET epoch = epoch + 1, "heldUntil" = now()`);
+  finish(200);
+  await saga.reaches('compensated');
+  expect((await shop.ask(sagaState, saga.at)).steps).toMatchObject([{ state: 'compensated' }]);
 });
 
 test('an amended saga is undone, and runs again under new keys', async () => {
