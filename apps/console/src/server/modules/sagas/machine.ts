@@ -12,7 +12,7 @@ import type { TimelineEntry } from './saga.ts';
 
 const MAX_TIMELINE = 300;
 /** Leaves room in a step's body for the names around the input and the results. */
-const MAX_CARRIED_BYTES = LARGEST_BODY_BYTES - 8192;
+export const MAX_CARRIED_BYTES = LARGEST_BODY_BYTES - 8192;
 
 export type Ending =
   /** A reply that was too long to keep has no `result`. */

@@ -8,7 +8,7 @@ import type { DurableParts } from '../../delivery/durable-parts.ts';
 import { Intake, orRefusal, type Plan } from '../../delivery/intake.ts';
 import { type Asker, Refused } from '../../gateway/requests.ts';
 import { jsonOf } from './json-body.ts';
-import { begin, NotNow, type SagaEvent } from './machine.ts';
+import { begin, MAX_CARRIED_BYTES, NotNow, type SagaEvent } from './machine.ts';
 import { insertSagas, LockedSagas, readSagas, viewOf } from './saga-store.ts';
 import type { StoredSaga } from './tasks.ts';
 
@@ -116,7 +116,7 @@ function quotaOf(name: string, limit: number): Quota {
 }
 
 export function bodyFor({ name, definition }: Pick<StoredSaga, 'name' | 'definition'>, body: Uint8Array): string {
-  checkSize(body, { name, spec: definition });
+  checkSize(body, { name, spec: { maxBodyBytes: Math.min(definition.maxBodyBytes, MAX_CARRIED_BYTES) } });
   return jsonOf(body);
 }
 

@@ -175,3 +175,11 @@ test('bad input is refused with its cause', async () => {
   await apply({ kind: 'access', name: 'refunds', service: 'bank', match: { path: '/refund' }, spec: { allow: [] } });
   expect(await statusOf(start(shop))).toBe(403);
 });
+
+test('an input that would make a step too long for the link is refused', async () => {
+  const maxBodyBytes = 3 * 2 ** 20;
+  const { one } = await twoServers(postgres, checkout([reserve], { maxBodyBytes }));
+  const stock = await joinWorker(one, 'stock', () => 200);
+  await expect(start(stock, json('a'.repeat(maxBodyBytes - 2)))).rejects.toMatchObject({ status: 413 });
+  await (await start(stock, json('a'.repeat(maxBodyBytes - 9000)))).reaches('completed');
+});
