@@ -123,7 +123,8 @@ test('a stuck saga raises an event, is found by search, and can be retried and r
   const { one, two, url } = await twoServers(postgres, checkout([reserve, charge]));
   const stock = await joinWorker(two, 'stock', ({ path }) => (path === '/reserve' ? 200 : 500));
   await joinWorker(one, 'bank', () => 402);
-  const { id, at, reaches } = await start(stock);
+  const keyed = [stock, undefined, { idempotencyKey: 'k' }];
+  const { id, at, reaches } = await start(...keyed);
   await reaches('stuck');
   const { sagas, events, tokens } = one.api;
   expect((await events.list.query({ type: 'stuck-saga' })).items).toMatchObject([{ detail: { id, step: 'reserve' } }]);
@@ -145,10 +146,12 @@ test('a stuck saga raises an event, is found by search, and can be retried and r
   onTestFinished(() => db.close());
   const inAMonthMs = Date.now() + 30 * 86_400_000;
   await pruneFinished(db, inAMonthMs);
+  expect((await start(...keyed)).id).toBe(id);
   expect(await sagas.resolve.mutate({ id })).toMatchObject({ state: 'compensated' });
   await expect(sagas.resolve.mutate({ id })).rejects.toThrow('The saga is compensated, not stuck.');
   await pruneFinished(db, inAMonthMs);
   await expect(stock.ask(sagaState, at)).rejects.toMatchObject({ status: 404 });
+  expect((await start(...keyed)).id).not.toBe(id);
 });
 
 test('bad input is refused with its cause', async () => {
