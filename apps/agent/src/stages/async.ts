@@ -11,6 +11,7 @@ import type { RouteContext, Runtime } from '../pipeline/route.ts';
 import { refusalReply } from '../pipeline/server-refusal.ts';
 import type { Admission, Hold, Stage } from '../pipeline/stage.ts';
 import { wholeBody } from '../pipeline/whole-body.ts';
+import { keyRuleFor } from './idempotency/rule.ts';
 
 const WAITING: Hold = { isWaiting: true };
 /** RFC 7240, section 2: preferences are separated by commas, which a quoted value may also hold. */
@@ -20,6 +21,12 @@ const BAD_CALLBACK = problem(
   'bad-request',
   'ballast-callback must name a service in the mesh and a path, such as http://orders/exports/done.',
 );
+
+interface AsyncRoute {
+  policy: PolicyOf<'async'>;
+  runtime: Runtime;
+  credentials: string[] | undefined;
+}
 
 const isAsync = (preference: string) => /^respond-async\s*(;|$)/i.test(preference);
 
@@ -31,16 +38,17 @@ function preferencesOf(call: Call): string[] {
 export function asyncStage(context: RouteContext): Stage | undefined {
   const policy = context.mostSpecific('async');
   if (!policy || context.caller === INGRESS || context.upstream.kind !== 'mesh') return undefined;
+  const route = { policy, runtime: context.runtime, credentials: keyRuleFor(context)?.credentials };
   return {
     admit(call, _, admission) {
       if (!preferencesOf(call).some(isAsync) || isTunnel(call.request) || call.isGrpc) return undefined;
-      void accept(call, admission, policy, context.runtime).then((reply) => admission.proceed(reply));
+      void accept(call, admission, route).then((reply) => admission.proceed(reply));
       return WAITING;
     },
   };
 }
 
-async function accept(call: Call, admission: Admission, policy: PolicyOf<'async'>, runtime: Runtime) {
+async function accept(call: Call, admission: Admission, { policy, runtime, credentials }: AsyncRoute) {
   const { request, service, tenant } = call;
   const keys = call.headerValues(KEY_HEADER);
   const idempotencyKey = readKey(keys);
@@ -59,7 +67,7 @@ async function accept(call: Call, admission: Admission, policy: PolicyOf<'async'
   for (const preference of preferencesOf(call)) if (!isAsync(preference)) headers.push('prefer', preference);
   const { method, target } = request;
   const input = { tenant, idempotencyKey, policy: policy.name, service, method, path: target, headers, body, callback };
-  const { output, refusal } = await runtime.server.ask(DURABLE_OPERATIONS.acceptCall, input);
+  const { output, refusal } = await runtime.server.ask(DURABLE_OPERATIONS.acceptCall, { ...input, credentials });
   if (refusal) return refusalReply(refusal);
 
   const location = `${runtime.adminUrl}/v1/operations/${output.id}`;

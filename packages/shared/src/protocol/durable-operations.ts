@@ -85,6 +85,8 @@ export const DURABLE_OPERATIONS = {
       method: z.string().max(32).refine(isToken, 'must be an HTTP method'),
       path: target,
       headers: headerList,
+      /** The names of the headers that are credentials, where an `idempotency` policy says which. */
+      credentials: headerList.optional(),
       body: bytes,
       callback: z.object({ service: name, path: target }).optional(),
     }),

@@ -1,6 +1,9 @@
 export const KEY_HEADER = 'idempotency-key';
 export const REPLAYED_HEADER = 'idempotent-replayed';
 
+/** A repeat must have the same values in these, and in the `credentialHeaders` of the route's policies. */
+export const CREDENTIAL_HEADERS = ['authorization', 'cookie', 'x-api-key'];
+
 export const KEY_ADVICE = 'An idempotency key is one value of 1 to 255 printable ASCII characters, quoted or not.';
 
 export const isKey = (text: string): boolean => /^[\x20-\x7e]{1,255}$/.test(text);

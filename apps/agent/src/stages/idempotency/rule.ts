@@ -1,10 +1,9 @@
 import type { PolicyOf } from '@ballast/shared/policies/policy';
+import { CREDENTIAL_HEADERS } from '@ballast/shared/protocol/idempotency-key';
 import { durationMs } from '@ballast/shared/time/duration';
 import { isTunnel, type RequestHead } from '../../message/message.ts';
 import type { RouteContext } from '../../pipeline/route.ts';
 import { SAFE_METHODS } from '../retry.ts';
-
-const CREDENTIALS = ['authorization', 'cookie', 'x-api-key'];
 
 /** All the `idempotency` policies of a route as one, with the strictest of each setting. */
 export interface KeyRule {
@@ -32,7 +31,9 @@ export function keyRuleFor(context: RouteContext): KeyRule | undefined {
     waitMs: Math.min(...each(({ wait }) => (wait === 'off' ? 0 : durationMs(wait)))),
     maxBodyBytes: Math.min(...each(({ maxBodyBytes }) => maxBodyBytes)),
     formFields: each(({ formField }) => formField ?? []).flat(),
-    credentials: [...new Set([...CREDENTIALS, ...each(({ credentialHeaders }) => credentialHeaders).flat()])].sort(),
+    credentials: [
+      ...new Set([...CREDENTIAL_HEADERS, ...each(({ credentialHeaders }) => credentialHeaders).flat()]),
+    ].sort(),
   };
 }
 

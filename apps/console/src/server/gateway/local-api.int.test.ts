@@ -113,6 +113,17 @@ test('Prefer: respond-async is answered on the outbound port of a route with the
   ]);
 });
 
+test('an asynchronous call’s key does not lead to its reply under another of the policy’s credentials', async () => {
+  const once = { kind: 'idempotency', service: 'reports', spec: { credentialHeaders: ['X-Session'] } };
+  const { service, caller } = await meshOfTwo(await postgres.create(), { kind: 'async', service: 'reports' }, once);
+  await service('reports', (_, response) => response.end());
+  const orders = await caller('orders', 'reports', 1);
+  const headers = { prefer: 'respond-async', 'idempotency-key': 'k' };
+  const statusAs = async (session) =>
+    (await orders.call('reports', { method: 'POST', headers: { ...headers, 'x-session': session } })).status;
+  expect([await statusAs('a'), await statusAs('b'), await statusAs('a')]).toEqual([202, 422, 202]);
+});
+
 test('a saga is started, signalled, amended and cancelled, and its step is not stuck on a stored 500', async () => {
   const steps = [
     { name: 'hold', service: 'stock', path: '/hold', compensate: '/release' },

@@ -1,5 +1,6 @@
 import { withoutQuery } from '@ballast/shared/policies/path-rule';
 import { DURABLE_OPERATIONS, type OperationView } from '@ballast/shared/protocol/durable-operations';
+import { CREDENTIAL_HEADERS } from '@ballast/shared/protocol/idempotency-key';
 import type { InputOf } from '@ballast/shared/protocol/work';
 import { durationMs } from '@ballast/shared/time/duration';
 import type { Vault } from '../../auth/vault.ts';
@@ -13,8 +14,6 @@ import { type Asker, Refused } from '../../gateway/requests.ts';
 import type { Operation } from '../../generated/prisma/client.ts';
 import { type CallDetail, laneOf, pairsOf, seal, unseal } from './operation.ts';
 
-const CREDENTIALS = ['authorization', 'cookie', 'x-api-key'];
-
 type Call = InputOf<typeof DURABLE_OPERATIONS.acceptCall>;
 
 interface Work {
@@ -25,14 +24,14 @@ interface Work {
 
 export function acceptCalls(parts: DurableParts): void {
   const intake = new Intake<Call, Work>(parts, {
-    identify: ({ service, method, path, headers, callback }) => ({
+    identify: ({ service, method, path, headers, callback, credentials = CREDENTIAL_HEADERS }) => ({
       scope: `call/${service}`,
       request: [
         method,
         path,
         callback,
         pairsOf(headers)
-          .filter(([name]) => CREDENTIALS.includes(name))
+          .filter(([name]) => credentials.includes(name))
           .map((pair) => pair.join(': '))
           .sort(),
       ],
