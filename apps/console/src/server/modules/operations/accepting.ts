@@ -65,7 +65,10 @@ function plan({ policies }: DurableParts, call: Call, { service: caller }: Asker
   const keepMs = durationMs(keep);
   const rule = { attempts, backoff, takesRefusal: true };
   const detail = { isCallback: false, rule, timeoutMs: durationMs(timeout), maxReplyBytes, keepMs };
-  return { work: { call, caller, detail }, quotas: [quotaOf(service, maxBacklog, policy.name)], keepMs };
+  // Callbacks queue like calls, and would pile up without end for a service that never comes.
+  const services = new Set([service, callback?.service ?? service]);
+  const quotas = Array.from(services, (each) => quotaOf(each, maxBacklog, policy.name));
+  return { work: { call, caller, detail }, quotas, keepMs };
 }
 
 function quotaOf(service: string, limit: number, policy: string): Quota {

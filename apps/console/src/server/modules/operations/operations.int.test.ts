@@ -81,3 +81,15 @@ test('a call that was stored under another secret fails, and says so', async () 
   await joinWorker(await serve(url, { secret: 'quite another secret' }), 'reports', () => 200);
   expect(await ended(shop, id)).toMatchObject({ state: 'failed', error: expect.stringContaining('BALLAST_SECRET') });
 });
+
+test('callbacks that nobody takes count against the backlog', async () => {
+  const { one } = await twoServers(postgres, { ...policy, spec: { maxBacklog: 1 } });
+  const reports = await joinWorker(one, 'reports', () => 200);
+  const mistyped = { ...call, callback: { service: 'shpo', path: '/done' } };
+  await ended(reports, (await reports.ask(acceptCall, mistyped)).id);
+  await expect(reports.ask(acceptCall, mistyped)).rejects.toMatchObject({
+    status: 429,
+    detail: expect.stringContaining('shpo'),
+  });
+  expect(await reports.ask(acceptCall, call)).toMatchObject({ isReplay: false });
+});
