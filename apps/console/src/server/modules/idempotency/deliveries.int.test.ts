@@ -75,8 +75,11 @@ test('under the policy a delivery runs again after a 5xx or an unknown outcome, 
   app.handle = (_, response) => response.writeHead(503).end();
   expect((await deliver('k')).status).toBe(503);
   app.handle = (_, response) => response.end('held');
-  for (const body of ['{}', '{"results":1}'])
-    expect((await deliver('k', { body: Buffer.from(body) })).body.toString()).toBe('held');
+  for (let i = 0; i < 2; i++) expect((await deliver('k')).body.toString()).toBe('held');
+  expect(await deliver('k', { body: Buffer.from('[]') })).toMatchObject({
+    type: 'undelivered',
+    outcome: 'bad-request',
+  });
   expect(app.seen.map(({ headers }) => headers['ballast-repeats'])).toEqual([undefined, '500', 'unknown', 'unknown']);
 
   // An ordinary call's unknown outcome is not the server's to overrule.

@@ -114,14 +114,12 @@ export class KeyStore {
   async #meet(wanted: Wanted, row: Row): Promise<ClaimAnswer | undefined> {
     const { id, state, status } = row;
     if (state === 'fenced') return { type: 'fenced' };
-    // The server's own attempts at one delivery: a saga step's body grows with the results of the steps beside it.
-    const isRedelivery = wanted.origin === 'delivery' && row.origin === 'delivery';
-    if (row.headPrint !== wanted.headPrint || (row.bodyPrint !== wanted.bodyPrint && !isRedelivery))
-      return { type: 'mismatch' };
+    if (row.headPrint !== wanted.headPrint || row.bodyPrint !== wanted.bodyPrint) return { type: 'mismatch' };
     if (state === 'running') return { type: 'running' };
+    const isRedelivery = wanted.origin === 'delivery' && row.origin === 'delivery';
     const answered = state === 'completed' ? status : null;
     if (isRedelivery && (answered === null || answered >= (wanted.rerunFrom ?? Infinity))) {
-      const values = [id, row.run, wanted.run, wanted.instance, wanted.bodyPrint, state];
+      const values = [id, row.run, wanted.run, wanted.instance, state];
       const { rowCount } = await this.#pool.query(RUN_AGAIN, values);
       return rowCount ? { type: 'granted', after: String(answered ?? 'unknown') } : undefined;
     }

@@ -31,9 +31,9 @@ export const DELETE_EXPIRED = `DELETE FROM "IdempotencyKey" WHERE id = $1 AND ${
 
 /** The earlier ending stays in the row, in case this run never reaches the app. */
 export const RUN_AGAIN = `
-  UPDATE "IdempotencyKey" SET run = $3, instance = $4, "bodyPrint" = $5, runs = runs + 1, "aliveUntil" = ${ALIVE_UNTIL},
+  UPDATE "IdempotencyKey" SET run = $3, instance = $4, runs = runs + 1, "aliveUntil" = ${ALIVE_UNTIL},
     status = CASE WHEN "aliveUntil" IS NULL THEN status END
-  WHERE id = $1 AND run = $2 AND ${STATE} = $6`;
+  WHERE id = $1 AND run = $2 AND ${STATE} = $5`;
 
 /** An unknown ending gives up the run, so that a renewal which is still on its way cannot revive it. */
 export const END = `
