@@ -54,6 +54,8 @@ export function durableRoutes(dispatcher: Dispatcher): Routes {
         orderingKey: request.header('ballast-ordering-key'),
         delayMs: delayOf(request),
       };
+      const coding = request.header('content-encoding');
+      if (coding !== undefined) message.context.push('content-encoding', coding);
       return accepted(await ask(publish, { ...message, body: await request.body() }));
     },
 

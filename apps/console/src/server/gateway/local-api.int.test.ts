@@ -31,12 +31,13 @@ test('a message arrives byte for byte, for its tenant, and bad input is named', 
   const orders = await agent('orders');
   const body = randomBytes(2 ** 20);
   const publish = (headers, rest = {}) => orders.send('POST', '/v1/topics/placed', { headers, body, ...rest });
-  const headers = { 'x-org': 'acme', 'content-type': 'image/png', 'idempotency-key': '"k"', expect: '100-continue' };
+  const described = { 'x-org': 'acme', 'content-type': 'image/png', 'content-encoding': 'gzip' };
+  const headers = { ...described, 'idempotency-key': '"k"', expect: '100-continue' };
   const [first, again] = [await publish(headers), await publish(headers)];
   expect([first.status, again.text, again.headers['idempotent-replayed']]).toEqual([202, first.text, 'true']);
   await eventually(() => expect(mail.requests[0].body.equals(body)).toBe(true));
   expect(mail.requests[0].headers).toMatchObject({
-    ...{ 'ballast-caller': 'orders', 'x-org': 'acme', 'content-type': 'image/png', 'ce-id': bodyOf(first).id },
+    ...{ ...described, 'ballast-caller': 'orders', 'ce-id': bodyOf(first).id },
     traceparent: expect.stringMatching(/^00-\w{32}-\w{16}-01$/),
   });
 
