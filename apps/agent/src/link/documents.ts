@@ -16,6 +16,9 @@ import { Alarm } from '../pipeline/alarm.ts';
 import { Snapshot } from '../pipeline/snapshot.ts';
 import { StoredFile } from './stored-file.ts';
 
+/** A few milliseconds of work. Calls go on between one slice of a long document and the next. */
+const CHECKS_PER_SLICE = 500;
+
 /** `receivedAt` is on this machine's wall clock, the only one that runs on through a restart. */
 const storedOverrides = z.object({ receivedAt: z.number(), document: overridesDocument });
 
@@ -28,8 +31,9 @@ export class Documents {
   private policies: Policy[] = [];
   private overrides: { override: Override; endsAt: number }[] = [];
   private pools: RememberedPool[] = [];
-  /** By their JSON. Most of a push is the same as the last, and checking ten thousand tenants again would stall calls. */
+  /** By their JSON. Most of a push is the same as the last, and need not be checked again. */
   private parsed = new Map<string, ParsedPolicy>();
+  private nextSlice: NodeJS.Immediate | undefined;
   private snapshot: Snapshot | undefined;
   private readonly alarm: Alarm;
   private readonly policiesFile: StoredFile<PoliciesDocument>;
@@ -54,13 +58,17 @@ export class Documents {
     const overrides = this.overridesFile.read();
     if (overrides) this.useOverrides(overrides.document, Math.max(0, Date.now() - overrides.receivedAt));
     const policies = this.policiesFile.read();
-    if (policies) this.usePolicies(policies);
+    if (policies) this.check(policies.policies, Infinity, (parsed) => this.usePolicies(policies, parsed));
   }
 
-  /** All of them or none; `refusal` says which. */
-  applyPolicies(document: PoliciesDocument): void {
-    this.usePolicies(document);
-    if (this.refusal === undefined) this.policiesFile.save(document);
+  /** All of them or none; `refusal` says which. A document that a newer one overtakes is dropped, with no `onSettled`. */
+  applyPolicies(document: PoliciesDocument, onSettled: () => void): void {
+    clearImmediate(this.nextSlice);
+    this.check(document.policies, CHECKS_PER_SLICE, (parsed) => {
+      this.usePolicies(document, parsed);
+      if (this.refusal === undefined) this.policiesFile.save(document);
+      onSettled();
+    });
   }
 
   applyOverrides(document: OverridesDocument): void {
@@ -80,18 +88,31 @@ export class Documents {
 
   async close(): Promise<void> {
     this.alarm.cancel();
+    clearImmediate(this.nextSlice);
     await Promise.all([this.policiesFile.flush(), this.overridesFile.flush()]);
   }
 
-  private usePolicies({ revision, policies }: PoliciesDocument): void {
-    const earlier = this.parsed;
-    this.parsed = new Map();
-    const parsed = policies.map((document) => {
-      const text = JSON.stringify(document);
-      const result = earlier.get(text) ?? parsePolicy(document);
-      this.parsed.set(text, result);
-      return result;
-    });
+  private check(documents: readonly unknown[], perSlice: number, onChecked: (parsed: ParsedPolicy[]) => void): void {
+    const byText = new Map<string, ParsedPolicy>();
+    const parsed: ParsedPolicy[] = [];
+    const checkSlice = () => {
+      for (const document of documents.slice(parsed.length, parsed.length + perSlice)) {
+        const text = JSON.stringify(document);
+        const result = this.parsed.get(text) ?? parsePolicy(document);
+        byText.set(text, result);
+        parsed.push(result);
+      }
+      if (parsed.length < documents.length) {
+        this.nextSlice = setImmediate(checkSlice);
+        return;
+      }
+      this.parsed = byText;
+      onChecked(parsed);
+    };
+    checkSlice();
+  }
+
+  private usePolicies({ revision, policies }: PoliciesDocument, parsed: ParsedPolicy[]): void {
     const faulty = parsed.findIndex(({ problems }) => problems);
     if (faulty >= 0) {
       const { kind, name } = Object(policies[faulty]) as Record<string, unknown>;

@@ -123,13 +123,10 @@ export class Link {
       case 'welcome':
         return onWelcome(message.registry);
       case 'policies':
-        documents.applyPolicies(message.document);
-        this.askFleetSize();
-        return this.connection.send({
-          type: 'ack',
-          document: 'policies',
-          revision: message.document.revision,
-          refused: documents.refusal,
+        return documents.applyPolicies(message.document, () => {
+          this.askFleetSize();
+          const { revision } = message.document;
+          this.connection.send({ type: 'ack', document: 'policies', revision, refused: documents.refusal });
         });
       case 'overrides':
         documents.applyOverrides(message.document);
