@@ -52,3 +52,19 @@ test('a pool that is linked to another server than the common instances gets its
   await publish('acme', 'other');
   await Promise.all([gets(own, 'acme'), gets(common, 'other')]);
 });
+
+test('a drained instance gets deliveries only when there is no other', async () => {
+  const { one, join, publish } = await start();
+  const drained = await join(one);
+  const instance = await eventually(async () => (await one.api.services.get.query({ name: 'email' })).instances[0].id);
+  await eventually(() => one.api.instances.drain.mutate({ service: 'email', instance }));
+  await publish('a');
+  await gets(drained, 'a');
+  const other = await join(one);
+  await eventually(async () => {
+    await publish('b');
+    expect(other.seen).not.toEqual([]);
+  });
+  await publish('c', 'c', 'c', 'c');
+  await eventually(() => expect(other.seen.filter(({ tenant }) => tenant === 'c')).toHaveLength(4));
+});

@@ -18,8 +18,18 @@ export class DeliveryPlaces {
     fleet.on('change', ({ service }) => this.#placers.delete(service));
   }
 
+  /** As with calls, a drained instance is used only when there is no other. */
   instancesFor(service: string, tenant: string | undefined): Member[] {
     const state = this.#current();
+    const placed = this.#placed(service, tenant, state);
+    const undrained = placed.filter(({ id }) => {
+      const drain = state.overrides.get(`drain/${service}/${id}`)?.document;
+      return !drain || hasExpired(drain, Date.now());
+    });
+    return undrained.length > 0 ? undrained : placed;
+  }
+
+  #placed(service: string, tenant: string | undefined, state: MeshState): Member[] {
     const placer = this.#placerOf(service, state);
     if (tenant === undefined) return placer.common;
     const held = state.overrides.get(`tenant/${tenant}`)?.document;
