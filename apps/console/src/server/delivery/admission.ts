@@ -38,8 +38,11 @@ export class WorkPolicies {
     return this.#current().byTopic.get(topic) ?? [];
   }
 
-  /** The same judgement that the service's agent makes again at delivery. */
+  /** Why the call could never be delivered. The service's agent judges `access` again at delivery. */
   denial(caller: string, { service, method, path, headers, tenant }: Target): Refused | undefined {
+    if (this.find('external-service', service)) {
+      return new Refused(400, 'bad-request', `${service} is an external service. Deliveries need one with an agent.`);
+    }
     const { access } = this.#current();
     for (const matcher of [access.get(service), access.get('*')].filter((each) => each !== undefined)) {
       const headerValues = (name: string) =>

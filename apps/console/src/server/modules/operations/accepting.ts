@@ -50,13 +50,6 @@ function plan({ policies }: DurableParts, call: Call, { service: caller }: Asker
     throw new Refused(409, 'no-policy', `No async policy named ${call.policy} covers this call any more.`);
   }
   checkSize(call.body, policy);
-  if (policies.find('external-service', service) || policies.find('external-service', callback?.service ?? '')) {
-    throw new Refused(
-      400,
-      'bad-request',
-      'A background call and its callback need a service with an agent, not an external one.',
-    );
-  }
   const denial =
     policies.denial(caller, { ...call, tenant }) ??
     (callback && policies.denial(caller, { ...callback, method: 'POST', headers: [], tenant }));

@@ -177,6 +177,8 @@ test('bad input is refused with its cause', async () => {
   expect(await statusOf(shop.ask(signal, { ...at, signal: 'other', body: json(1) }))).toBe(404);
   await apply({ kind: 'access', name: 'refunds', service: 'bank', match: { path: '/refund' }, spec: { allow: [] } });
   expect(await statusOf(start(shop))).toBe(403);
+  await apply({ kind: 'external-service', name: 'bank', spec: { urls: ['https://bank.example'] } });
+  expect(await statusOf(start(shop))).toBe(400);
 });
 
 test('an input that would make a step too long for the link is refused', async () => {
