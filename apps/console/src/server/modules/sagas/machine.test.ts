@@ -159,3 +159,19 @@ test('whatever happens, a saga ends with every effect either kept or undone', ()
   });
   fc.assert(property, { seed: 1, numRuns: 500 });
 });
+
+test('a signal and an amendment that would not fit one step’s body are refused, whichever comes last', () => {
+  const steps = [
+    { name: 'hold', service: 'stock', path: '/hold', compensate: '/release' },
+    { name: 'paid', waitFor: 'paid' },
+  ];
+  const definition = { steps, compensation: 'reverse' };
+  const after = (...events) =>
+    events.reduce((saga, event) => advance(definition, saga, event, 0), begin(definition, '1', 0));
+  const long = JSON.stringify('a'.repeat(2 ** 21));
+  const amend = (input) => ({ type: 'amend', input, by: 'shop' });
+  const signal = { type: 'signal', name: 'paid', body: long, by: 'bank' };
+  expect(() => after(amend(long), signal)).toThrow('no room');
+  expect(() => after(amend('2'), signal, amend(long))).toThrow('no room');
+  expect(after(signal, amend(long)).amendment).toBe(long);
+});

@@ -201,12 +201,12 @@ class Transition {
 
   #fits(result: string | undefined): boolean {
     if (result === undefined) return false;
-    const { input, steps, signals } = this.#saga;
+    const { input, amendment, steps, signals } = this.#saga;
+    if (amendment !== undefined) return fitTogether([amendment, result, ...signals.map(([, body]) => body)]);
     const unused = signals.filter(([name]) =>
       this.#pairs.some(({ plan, step }) => plan.waitFor === name && step.state !== 'done'),
     );
-    const carried = [input, result, ...steps.map((step) => step.result ?? ''), ...unused.map(([, body]) => body)];
-    return carried.reduce((sum, text) => sum + Buffer.byteLength(text), 0) <= MAX_CARRIED_BYTES;
+    return fitTogether([input, result, ...steps.map((step) => step.result ?? ''), ...unused.map(([, body]) => body)]);
   }
 
   #signalled(name: string, body: string, by: string): void {
@@ -227,6 +227,8 @@ class Transition {
     if (isGivenUp) throw new NotNow(`is ${stateOf(saga)}, and can no longer be amended`);
     if (input === (saga.amendment ?? saga.input)) return;
     this.#checkReversible();
+    const kept = saga.amendment === undefined ? [] : saga.signals.map(([, body]) => body);
+    if (!fitTogether([input, ...kept])) throw new NotNow('has no room for so long an input beside its signals');
     saga.amendment = input;
     if (saga.direction === 'forward') this.#turnBack(`Amended by ${by}`);
   }
@@ -247,6 +249,10 @@ class Transition {
       this.note({ step: plan.name, text: `${how === 'retry' ? 'Retried' : 'Resolved'} by ${by}` });
     }
   }
+}
+
+function fitTogether(texts: string[]): boolean {
+  return texts.reduce((sum, text) => sum + Buffer.byteLength(text), 0) <= MAX_CARRIED_BYTES;
 }
 
 function enter(step: Step, state: 'confirming' | 'compensating'): void {
