@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { readdirSync, readFileSync } from 'node:fs';
 
 /** The proxy under test has one core to itself. The load, the apps and the control plane share another. */
-export type Cores = Record<'proxy' | 'load', string>;
+export type Cores = Record<'proxy' | 'load' | 'either', string>;
 
 const statusField = (pid: number, name: string) =>
   new RegExp(`^${name}:\\s*(\\S+)`, 'm').exec(readFileSync(`/proc/${pid}/status`, 'utf8'))?.[1] ?? '';
@@ -11,7 +11,8 @@ const statusField = (pid: number, name: string) =>
 export async function withCores<T>(work: (cores: Cores) => Promise<T>): Promise<T> {
   const allowed = statusField(process.pid, 'Cpus_allowed_list');
   const numbers = allowed.split(/[,-]/);
-  const cores = { load: numbers[0] ?? '0', proxy: numbers.at(-1) ?? '0' };
+  const [load, proxy] = [numbers[0] ?? '0', numbers.at(-1) ?? '0'];
+  const cores = { load, proxy, either: `${load},${proxy}` };
   if (cores.load === cores.proxy) console.error('warning: with one core, the proxy competes with its load.');
   const pin = (list: string) => execFileSync('taskset', ['--all-tasks', '--cpu-list', '--pid', list, `${process.pid}`]);
   pin(cores.load);

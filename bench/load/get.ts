@@ -15,7 +15,17 @@ export interface Reply {
   body: string;
 }
 
-export function get(port: number, host: string, path: string, options: RequestOptions = {}): Promise<Reply> {
+interface GetOptions extends RequestOptions {
+  /** Hangs up after this long. A plain timer costs the load's core far less than an abort signal. */
+  limitMs?: number;
+}
+
+export function get(
+  port: number,
+  host: string,
+  path: string,
+  { limitMs, ...options }: GetOptions = {},
+): Promise<Reply> {
   const headers = { host, ...HEADERS, ...(options.headers as OutgoingHttpHeaders) };
   return new Promise((resolve) => {
     const fail = (error: Error) => resolve({ status: 0, body: error.message });
@@ -25,6 +35,9 @@ export function get(port: number, host: string, path: string, options: RequestOp
       reply.on('error', fail).on('end', () => resolve({ status: reply.statusCode ?? 0, body }));
     });
     outgoing.on('error', fail).end();
+    if (limitMs === undefined) return;
+    const timer = setTimeout(() => outgoing.destroy(), limitMs);
+    outgoing.on('close', () => clearTimeout(timer));
   });
 }
 
@@ -32,7 +45,7 @@ export function get(port: number, host: string, path: string, options: RequestOp
 export async function untilServing(port: number, host: string, limitMs = 30_000): Promise<void> {
   const deadline = performance.now() + limitMs;
   for (;;) {
-    const { status, body } = await get(port, host, '/', { signal: AbortSignal.timeout(limitMs) });
+    const { status, body } = await get(port, host, '/', { limitMs });
     if (status === 200) return;
     if (performance.now() > deadline) throw new Error(`${host} is not served on port ${port}: ${status} ${body}`);
     await sleep(100);

@@ -41,9 +41,12 @@ export class ImpatientLoad {
 
   async #call({ tenant = 'acme', path = '/' }: Stream): Promise<number | undefined> {
     const sentAt = performance.now();
-    const signal = AbortSignal.timeout(this.#patienceMs);
     const headers = { 'x-tenant-id': tenant };
-    const { status } = await get(this.#port, this.#host, path, { agent: this.#agent, signal, headers });
+    const { status } = await get(this.#port, this.#host, path, {
+      agent: this.#agent,
+      limitMs: this.#patienceMs,
+      headers,
+    });
     const latencyMs = performance.now() - sentAt;
     return status === 200 && latencyMs <= this.#patienceMs ? latencyMs : undefined;
   }

@@ -26,7 +26,9 @@ async function ballast(setting: Setting): Promise<Contestant> {
   const { mesh } = setting;
   await mesh.apply([{ kind: 'adaptive-limit', name: 'bench', service: SERVICE, spec: {} }]);
   return async (appPort) => {
-    const [, caller] = await Promise.all([mesh.agent(SERVICE, { appPort }), mesh.agent('caller')]);
+    // They stand for two hosts. Sharing one core, they would measure its speed and not the limit.
+    const core = 'either';
+    const [, caller] = await Promise.all([mesh.agent(SERVICE, { appPort, core }), mesh.agent('caller', { core })]);
     await warmUp(setting, caller.outbound);
     return caller.outbound;
   };

@@ -44,6 +44,8 @@ async function stop(exitCode: number): Promise<void> {
 
 const agent = new Agent(config, log, { onLoaded: startApp, onFatal: fail });
 
+// Node makes an error for every connection that breaks, and under overload their stack traces add up.
+Error.stackTraceLimit = 3;
 // One call that meets a bug must not take all the others down with it.
 process.on('uncaughtException', (error) => log.warn(`Unexpected error, please report it: ${error.stack}`));
 process.stderr.on('error', () => {});

@@ -8,7 +8,7 @@ import type { Downstream, Headers, ReplyListener, RequestHead, UpstreamCall } fr
 
 const SEAL = 'ballast-envelope';
 /** HTTP/2 libraries limit the size of one header. */
-const PIECE = /.{1,16384}/g;
+const PIECE_BYTES = 16_384;
 /** Any informational status would do, as the real one is inside. */
 const INFORMATION = 103;
 
@@ -25,8 +25,10 @@ const sealedReply = z.object({
 });
 
 function seal(value: unknown): Headers {
-  const pieces = Buffer.from(JSON.stringify(value)).toString('base64').match(PIECE) ?? [];
-  return pieces.flatMap((piece) => [SEAL, piece]);
+  const text = Buffer.from(JSON.stringify(value)).toString('base64');
+  const pieces: Headers = [];
+  for (let at = 0; at < text.length; at += PIECE_BYTES) pieces.push(SEAL, text.slice(at, at + PIECE_BYTES));
+  return pieces;
 }
 
 function unseal<Value>(outer: Headers, schema: z.ZodType<Value>): Value | undefined {
