@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { Agent, request } from 'node:http';
-import { untilServing } from '../load/get.ts';
+import { HEADERS, untilServing } from '../load/get.ts';
 import { saturate } from '../load/wrk.ts';
 import { inTurn, median, quantile, ratio, type Scenario, type Setting } from '../scenario.ts';
 
@@ -33,7 +33,7 @@ async function latenciesMs(port: number, { path, hasNewKeys }: Contestant, key: 
   const agent = new Agent({ keepAlive: true });
   const taken: number[] = [];
   while (taken.length < count) {
-    const headers = { host: SERVICE, 'idempotency-key': hasNewKeys ? randomUUID() : key };
+    const headers = { ...HEADERS, host: SERVICE, 'idempotency-key': hasNewKeys ? randomUUID() : key };
     const sentAt = performance.now();
     const status = await new Promise((resolve, reject) => {
       request({ host: '127.0.0.1', port, method: 'POST', path, headers, agent }, (reply) => {

@@ -96,6 +96,12 @@ test('through crashes no message is lost or out of order, and every saga balance
     ...[kill(shops[0]), kill(...stockAgents), kill(...shippingAgents), kill(paymentAgent)],
     ...[() => cluster.crashDatabase(), () => cluster.crashDatabase()],
   ];
+  const pause = { longestMs: 0, since: performance.now(), delivered: 0 };
+  const watching = setInterval(() => {
+    if (subscriber.ids.size > pause.delivered)
+      Object.assign(pause, { since: performance.now(), delivered: subscriber.ids.size });
+    if (pause.delivered < 10_000) pause.longestMs = Math.max(pause.longestMs, performance.now() - pause.since);
+  }, 50).unref();
   for (const round of range(ROUNDS)) {
     const [fault] = faults.splice(Math.floor(draw() * faults.length), 1);
     const moment = acknowledged + draw() * 800;
@@ -107,6 +113,8 @@ test('through crashes no message is lost or out of order, and every saga balance
   const subscription = async () => (await api.messages.topics.query()).topics[0].subscriptions[0];
   const counts = async () => (await api.sagas.summary.query())[0].counts;
   await waitFor('the messages to be delivered', async () => (await subscription()).pending === 0, LIMIT_MS);
+  clearInterval(watching);
+  console.info(`The longest pause in deliveries, restarts included, was ${(pause.longestMs / 1000).toFixed(1)} s.`);
   await waitFor('the sagas to end', () => counts().then((now) => now.running + now.compensating === 0), LIMIT_MS);
 
   expect(await subscription()).toMatchObject({ published: 10_000, delivered: 10_000, dead: 0, addsUp: true });

@@ -1,6 +1,7 @@
+import { plural } from '@ballast/shared/wording';
 import type { Command } from 'commander';
 import { type Answers, type Api, callServer } from './api.ts';
-import { plain, plural, print } from './output.ts';
+import { plain, print } from './output.ts';
 
 export type ChangeResult = Answers['switches']['set'];
 

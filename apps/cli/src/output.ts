@@ -25,7 +25,3 @@ export function table(rows: string[][], indent = ''): string {
     )
     .join('\n');
 }
-
-export function plural(count: number, one: string, many = `${one}s`): string {
-  return `${count} ${count === 1 ? one : many}`;
-}

@@ -100,10 +100,19 @@ export class Call implements CallFacts {
       case 'caller':
         return this.caller;
       case 'address':
-        return this.clientAddress;
+        return clientOf(this.clientAddress);
       case 'subdomain':
       case 'claim':
         return undefined;
     }
   }
+}
+
+/** An IPv6 client usually has a whole /64, and could otherwise take a new address for each call. */
+function clientOf(address: string): string {
+  const groups = address.includes(':') ? URL.parse(`http://[${address}]`)?.hostname.slice(1, -1) : undefined;
+  if (!groups || groups.startsWith('::ffff:')) return address;
+  const [head = [], tail = []] = groups.split('::').map((part) => part.split(':').filter(Boolean));
+  const zeros = Array.from({ length: 8 - head.length - tail.length }, () => '0');
+  return `${[...head, ...zeros, ...tail].slice(0, 4).join(':')}::/64`;
 }

@@ -6,8 +6,8 @@ import { MAX_HEAD_BYTES, type ReplyListener, type RequestHead, type UpstreamCall
 
 const MAX_IDLE_CONNECTIONS = 1024;
 /** After a handshake, this many times its length passes before the next, so that they take little of either agent's time. */
-const HANDSHAKE_SPACING = 10;
-const LONGEST_SPACING_MS = 1000;
+const HANDSHAKE_SPACING = 5;
+const LONGEST_SPACING_MS = 60;
 
 /** The fast way to send an HTTP/1.1 request that is already whole: a stack of idle undici clients, one connection each. */
 export class UndiciPool {

@@ -1,9 +1,10 @@
+import { plural } from '@ballast/shared/wording';
 import type { AppRouter } from '@ballast/console/server/router';
 import { TRPCClientError } from '@trpc/client';
 import type { Command } from 'commander';
 import { examples, reasonOption } from '../arguments.ts';
 import { change } from '../change.ts';
-import { plain, plural } from '../output.ts';
+import { plain } from '../output.ts';
 
 interface Options {
   file: string[];

@@ -1,8 +1,9 @@
 import { formatDuration } from '@ballast/shared/time/duration';
+import { plural } from '@ballast/shared/wording';
 import type { Command } from 'commander';
 import { type Answers, callServer } from '../api.ts';
 import { examples } from '../arguments.ts';
-import { plain, plural, print, table } from '../output.ts';
+import { plain, print, table } from '../output.ts';
 
 type Status = Answers['status']['get'];
 type Service = Status['services'][number];

@@ -74,7 +74,3 @@ export function notFound(what: string, typed: string, choices: Iterable<string>,
     message: `There is no ${what} named ${JSON.stringify(typed)}; ${shortened}`,
   });
 }
-
-export function counted(count: number, one: string, many = `${one}s`): string {
-  return `${count} ${count === 1 ? one : many}`;
-}

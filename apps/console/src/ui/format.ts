@@ -32,5 +32,3 @@ export function formatSpan(ms: number): string {
   if (seconds < 86_400) return `${Math.floor(seconds / 3600)}h ${part(60, 60)}m`;
   return `${Math.floor(seconds / 86_400)}d ${part(3600, 24)}h`;
 }
-
-export const plural = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;

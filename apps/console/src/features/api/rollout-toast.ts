@@ -1,4 +1,4 @@
-import { plural } from '../../ui/format.ts';
+import { plural } from '@ballast/shared/wording';
 import type { Toast } from '../../ui/toast.tsx';
 import type { CommandResult } from './trpc.ts';
 

@@ -1,8 +1,8 @@
+import { plural } from '@ballast/shared/wording';
 import { useQuery } from '@tanstack/react-query';
 import { ChevronRight } from 'lucide-react';
 import { useState } from 'react';
 import { Diff } from '../../ui/diff.tsx';
-import { plural } from '../../ui/format.ts';
 import { Timestamp } from '../../ui/time.tsx';
 import { Loaded } from '../api/loaded.tsx';
 import { type Outputs, useTRPC } from '../api/trpc.ts';

@@ -1,5 +1,5 @@
+import { plural } from '@ballast/shared/wording';
 import { clsx } from 'clsx';
-import { plural } from '../../ui/format.ts';
 import { Notice } from '../../ui/notice.tsx';
 import { TONE_CLASS } from '../../ui/tone.ts';
 import type { BreakerCard as Card } from '../api/trpc.ts';

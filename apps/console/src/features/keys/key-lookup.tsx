@@ -1,9 +1,9 @@
+import { plural } from '@ballast/shared/wording';
 import { useMutation, useQuery } from '@tanstack/react-query';
 import { Badge } from '../../ui/badge.tsx';
 import { Button } from '../../ui/button.tsx';
 import { TextField } from '../../ui/field.tsx';
 import { type FormValues, readForm } from '../../ui/form-dialog.tsx';
-import { plural } from '../../ui/format.ts';
 import { Notice } from '../../ui/notice.tsx';
 import { Section } from '../../ui/page.tsx';
 import { StoredText } from '../../ui/stored-text.tsx';

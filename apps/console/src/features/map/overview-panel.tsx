@@ -1,5 +1,5 @@
+import { plural } from '@ballast/shared/wording';
 import { useQuery } from '@tanstack/react-query';
-import { plural } from '../../ui/format.ts';
 import { Notice } from '../../ui/notice.tsx';
 import { Section } from '../../ui/page.tsx';
 import { type Service, useTRPC } from '../api/trpc.ts';

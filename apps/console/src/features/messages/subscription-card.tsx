@@ -1,9 +1,9 @@
+import { plural } from '@ballast/shared/wording';
 import { CircleCheck, Pause, PlugZap, TriangleAlert } from 'lucide-react';
 import Link from 'next/link';
 import { Age } from '../../ui/age.tsx';
 import { Badge } from '../../ui/badge.tsx';
 import { DialogButton } from '../../ui/dialog-button.tsx';
-import { plural } from '../../ui/format.ts';
 import { useCanOperate } from '../api/session.ts';
 import { useTRPCClient } from '../api/trpc.ts';
 import { useReport } from '../api/use-report.ts';

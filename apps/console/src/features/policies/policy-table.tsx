@@ -1,8 +1,8 @@
 import { KINDS } from '@ballast/shared/policies/kinds';
 import { formatDuration } from '@ballast/shared/time/duration';
+import { plural } from '@ballast/shared/wording';
 import Link from 'next/link';
 import { Badge } from '../../ui/badge.tsx';
-import { plural } from '../../ui/format.ts';
 import { type Column, Table } from '../../ui/table.tsx';
 import { Timestamp } from '../../ui/time.tsx';
 import type { PolicyEntry } from '../api/trpc.ts';

@@ -1,5 +1,5 @@
 import type { Scope } from '@ballast/shared/policies/policy';
-import { plural } from '../../ui/format.ts';
+import { plural } from '@ballast/shared/wording';
 
 const MAX_NAMED_TENANTS = 3;
 

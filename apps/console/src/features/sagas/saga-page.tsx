@@ -1,7 +1,7 @@
 'use client';
+import { plural } from '@ballast/shared/wording';
 import { useQuery } from '@tanstack/react-query';
 import { useParams } from 'next/navigation';
-import { plural } from '../../ui/format.ts';
 import { Notice } from '../../ui/notice.tsx';
 import { Page, Section } from '../../ui/page.tsx';
 import { StoredText } from '../../ui/stored-text.tsx';

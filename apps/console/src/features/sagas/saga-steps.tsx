@@ -1,4 +1,4 @@
-import { plural } from '../../ui/format.ts';
+import { plural } from '@ballast/shared/wording';
 import { StoredText } from '../../ui/stored-text.tsx';
 import { Timestamp } from '../../ui/time.tsx';
 import { ServiceLink } from '../services/service-link.tsx';

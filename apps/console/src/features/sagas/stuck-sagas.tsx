@@ -1,8 +1,8 @@
+import { plural } from '@ballast/shared/wording';
 import { useQuery } from '@tanstack/react-query';
 import Link from 'next/link';
 import { type Cause, CauseList } from '../../ui/cause-list.tsx';
 import { DialogButton } from '../../ui/dialog-button.tsx';
-import { plural } from '../../ui/format.ts';
 import { Section } from '../../ui/page.tsx';
 import { Timestamp } from '../../ui/time.tsx';
 import { Loaded } from '../api/loaded.tsx';

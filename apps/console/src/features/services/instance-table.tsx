@@ -1,8 +1,8 @@
+import { plural } from '@ballast/shared/wording';
 import { LockKeyhole, LockKeyholeOpen } from 'lucide-react';
 import { Badge } from '../../ui/badge.tsx';
 import { Button } from '../../ui/button.tsx';
 import { DialogButton } from '../../ui/dialog-button.tsx';
-import { plural } from '../../ui/format.ts';
 import { Notice } from '../../ui/notice.tsx';
 import { type Column, Table } from '../../ui/table.tsx';
 import { Timestamp } from '../../ui/time.tsx';

@@ -1,5 +1,6 @@
+import { plural } from '@ballast/shared/wording';
 import { useQuery } from '@tanstack/react-query';
-import { formatShare, plural } from '../../ui/format.ts';
+import { formatShare } from '../../ui/format.ts';
 import { Notice } from '../../ui/notice.tsx';
 import { useTRPC } from '../api/trpc.ts';
 import { ServiceLink } from '../services/service-link.tsx';

@@ -1,4 +1,4 @@
-import { OVERFLOW, type Series } from '@ballast/shared/protocol/report';
+import { OVERFLOW, reportSchema, type Series } from '@ballast/shared/protocol/report';
 import { expect, onTestFinished, test } from 'vitest';
 import { openDatabase } from '../db/database.ts';
 import { prune } from '../db/prune.ts';
@@ -11,7 +11,7 @@ import { routesOf } from './sheets.ts';
 import { trafficViews } from './traffic-view.ts';
 
 const postgres = usePostgres();
-const report = (series: Series[]) => ({ series, circuits: [], ejected: [], shadows: [], events: [] });
+const report = (series: Series[]) => reportSchema.parse({ series, circuits: [], ejected: [], shadows: [], events: [] });
 
 async function open() {
   const db = await openDatabase(await postgres.create());

@@ -1,9 +1,10 @@
 import { name, tenantId, wholeNumber } from '@ballast/shared/policies/fields';
 import { readKey } from '@ballast/shared/protocol/idempotency-key';
+import { plural } from '@ballast/shared/wording';
 import { TRPCError } from '@trpc/server';
 import * as z from 'zod';
 import type { Context } from '../../context.ts';
-import { counted, optionalText, reason, searching, text } from '../../inputs.ts';
+import { optionalText, reason, searching, text } from '../../inputs.ts';
 import { operator, router, viewer } from '../../trpc.ts';
 import { writeAudit } from '../audit/write.ts';
 import { keyId } from './key-store.ts';
@@ -79,7 +80,7 @@ function settle({ db, keys, actor }: Context, { ids, outcome, reason }: z.output
       }
     }
     const after = outcome.type === 'ran' ? { state: 'completed', status: outcome.status } : { state: 'free' };
-    const summary = `Settled ${counted(unknown.length, 'idempotency key')} as ${outcome.type === 'ran' ? 'run' : 'not run'}`;
+    const summary = `Settled ${plural(unknown.length, 'idempotency key')} as ${outcome.type === 'ran' ? 'run' : 'not run'}`;
     const changes = unknown.map(({ service, caller, tenant, key }) => {
       const scope = { service, caller, tenant: tenant ?? undefined };
       return { type: 'idempotency-key', key, before: { ...scope, state: 'unknown' }, after: { ...scope, ...after } };

@@ -1,9 +1,9 @@
 import type { Rate } from '@ballast/shared/time/rate';
+import { plural } from '@ballast/shared/wording';
 import type { Context } from '../../context.ts';
 import { writeQueue } from '../../delivery/queue.ts';
 import { auditWork } from '../../delivery/records.ts';
 import type { Tx } from '../../delivery/store.ts';
-import { counted } from '../../inputs.ts';
 import { countGone } from './delivering.ts';
 import { deliveryId, laneOf } from './message.ts';
 
@@ -67,7 +67,7 @@ async function inChunks(
   change: (tx: Tx, ids: string[], done: number) => Promise<unknown>,
 ) {
   const lane = laneOf(subscription);
-  const describe = (count: number) => `${verb} ${counted(count, what)} of ${subscription}${cause ? ` (${cause})` : ''}`;
+  const describe = (count: number) => `${verb} ${plural(count, what)} of ${subscription}${cause ? ` (${cause})` : ''}`;
   // Chosen once, so that what dies while the command runs is left for the operator to see.
   const chosen = await ctx.db.pool.query<{ id: string }>(
     `SELECT id FROM "Delivery" WHERE lane = $1 AND ($2 OR cause IS NOT NULL) AND ($3::text IS NULL OR cause = $3)

@@ -1,8 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import { parsePolicy, suggest } from '@ballast/shared/policies/parse-policy';
 import type { Policy } from '@ballast/shared/policies/policy';
+import { plural } from '@ballast/shared/wording';
 import { TRPCError } from '@trpc/server';
-import { counted, notFound } from '../../inputs.ts';
+import { notFound } from '../../inputs.ts';
 import type { Decide, Plan } from '../../mesh/command.ts';
 import { type Change, clearOverride, type MeshState, policyKey } from '../../mesh/state.ts';
 import { clearOrphanedLimits } from '../limits/commands.ts';
@@ -74,7 +75,7 @@ function plan(action: string, state: MeshState, given: Policy[], removed: string
     const cleared = clearOverride(state, { type: 'switch', name: before.name, state: 'off' });
     return cleared.before ? [cleared] : [];
   });
-  const cleared = switches.length > 0 ? `; cleared ${counted(switches.length, 'switch', 'switches')}` : '';
+  const cleared = switches.length > 0 ? `; cleared ${plural(switches.length, 'switch', 'switches')}` : '';
   return {
     action,
     summary: describe(made, changes.length - made.length) + cleared,
@@ -135,6 +136,6 @@ function describe(made: Change[], unchanged: number): string {
   const phrases = Object.entries(groups).flatMap(([verb, group]) =>
     group.length > 0 ? [`${verb} ${listed(group)}`] : [],
   );
-  if (unchanged > 0) phrases.push(`${counted(unchanged, 'policy', 'policies')} unchanged`);
+  if (unchanged > 0) phrases.push(`${plural(unchanged, 'policy', 'policies')} unchanged`);
   return phrases.join('; ').replace(/^./, (first) => first.toUpperCase()) || 'Nothing to change';
 }

@@ -1,8 +1,9 @@
 import type { RememberedPool } from '@ballast/shared/protocol/snapshot';
+import { plural } from '@ballast/shared/wording';
 import { TRPCError } from '@trpc/server';
 import type { Parts } from '../../context.ts';
 import { groupBy } from '../../grouping.ts';
-import { counted, notFound } from '../../inputs.ts';
+import { notFound } from '../../inputs.ts';
 import { commit, type Decide } from '../../mesh/command.ts';
 import { type MeshState, policiesOf, poolsOf } from '../../mesh/state.ts';
 import { dedicatedTenants } from '../tenants/neighbourhood.ts';
@@ -61,7 +62,7 @@ export function removePool(sources: Sources, target: RememberedPool): Decide {
       throw new TRPCError({ code: 'CONFLICT', message });
     }
     const tenants = dedicatedTenants(policiesOf(state)).get(pool) ?? [];
-    const who = tenants.length === 1 ? `tenant ${tenants[0]}` : counted(tenants.length, 'tenant');
+    const who = tenants.length === 1 ? `tenant ${tenants[0]}` : plural(tenants.length, 'tenant');
     const effect = tenants.length > 0 ? `; the common instances now serve ${who}` : '';
     const summary = `Pool ${pool} of ${service} is removed${effect}`;
     return { action: 'pool.remove', summary, changes: [{ type: 'pool', key, before }] };

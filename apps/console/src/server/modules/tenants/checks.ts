@@ -2,8 +2,8 @@ import { QUARANTINE_POOL } from '@ballast/shared/policies/kinds/tenant';
 import { type Problem, suggest } from '@ballast/shared/policies/parse-policy';
 import type { Policy, PolicyOf } from '@ballast/shared/policies/policy';
 import { tenantIdOf } from '@ballast/shared/tenants/tenant-book';
+import { plural } from '@ballast/shared/wording';
 import { TRPCError } from '@trpc/server';
-import { counted } from '../../inputs.ts';
 import { InvalidPolicies } from '../policies/invalid-policies.ts';
 
 /** What no document can check alone. `all` are the policies as they will be, and hold the very objects in `given`. */
@@ -49,7 +49,7 @@ export function checkTenants(all: readonly Policy[], given: readonly Policy[]): 
 
   const [stranded, ...others] = tenants.filter(lacksTier);
   if (!stranded) return;
-  const more = others.length > 0 ? `, and ${counted(others.length, 'other')} would lose theirs too` : '';
+  const more = others.length > 0 ? `, and ${plural(others.length, 'other')} would lose theirs too` : '';
   const message = `The policy tenant/${stranded.name} is in the tier ${stranded.spec.tier}${more}. Keep the tier, or change that first.`;
   throw new TRPCError({ code: 'CONFLICT', message });
 }
