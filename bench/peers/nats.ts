@@ -34,6 +34,8 @@ export async function startNats(lab: Lab, onMessage: (body: string) => void): Pr
       },
     });
   let consuming = await consume();
+  // Its heartbeat timer would outlive the connection, and keep the process from ending.
+  lab.onEnd(() => consuming.stop());
   return {
     publish: (body) => stream.publish('bench', Buffer.from(body)),
     setPaused: async (isPaused) => (isPaused ? consuming.stop() : (consuming = await consume())),
