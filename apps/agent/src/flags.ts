@@ -53,7 +53,7 @@ function flag<Value>(
 const options = () => [
   flag('--service <name>', 'the service that this agent stands beside', read.serviceName).makeOptionMandatory(),
   flag('--app <host:port>', 'where the service listens; without it, the agent only makes calls', read.appAddress),
-  flag('--health <path>', 'checked with GET each second; without it, the check is a TCP connection', read.path),
+  flag('--health <path>', 'checked with GET every 2 s; without it, the check is a TCP connection', read.path),
   flag('--pool <name>', 'the pool of instances that this one belongs to', read.name),
   flag('--weight <number>', 'this instance’s share of calls, beside the others’', read.weight, '1'),
   flag('--data-dir <dir>', 'where the last good policies are kept (default: under ~/.local/state/ballast)', String),

@@ -4,7 +4,7 @@ import type { Health } from '@ballast/shared/protocol/endpoint';
 import type { Address } from '../transport/port.ts';
 import { hostPort } from '../upstream/plans.ts';
 
-const EVERY_MS = 1000;
+const EVERY_MS = 2000;
 const WHILE_FAILING_EVERY_MS = 250;
 /** Generous, since taking a merely busy instance out of use passes its load to the others. */
 const TIMEOUT_MS = 5000;
