@@ -8,6 +8,7 @@ import { TrafficReader } from './reader.ts';
 import { Recorder } from './recorder.ts';
 import { cellKey } from './sheet.ts';
 import { routesOf } from './sheets.ts';
+import { bucketStart } from './tiers.ts';
 import { trafficViews } from './traffic-view.ts';
 
 const postgres = usePostgres();
@@ -21,7 +22,8 @@ async function open() {
 
 test('every tier gives the same count and rate from two servers, and all is pruned in time', async () => {
   const db = await open();
-  const startMs = Date.now() - 20_000;
+  // A bucket that began after the last report would have no row, and its time would not count.
+  const startMs = bucketStart(Date.now(), 10_000) - 20_000;
   const recorders = ['a', 'b'].map((id) => new Recorder(db, id, startMs));
   for (let nowMs = startMs; nowMs < startMs + 20_000; nowMs += 1000) {
     for (const recorder of recorders) {
